@@ -1,0 +1,3 @@
+description: Plain complement naive Bayes
+criterion: null
+classifier: cnb

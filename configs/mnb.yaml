@@ -1,0 +1,3 @@
+description: Plain multinomial naive Bayes
+criterion: null
+classifier: mnb

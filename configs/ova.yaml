@@ -1,0 +1,3 @@
+description: The sum of mnb and cnb
+criterion: null
+classifier: ova

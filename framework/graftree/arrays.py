@@ -1,0 +1,71 @@
+"""Array types and helpers, and the two ways in which graftree compiles a function."""
+
+from collections.abc import Callable
+from typing import Any, Generic, TypeAlias, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Matrix: TypeAlias = Any  # float64 [row, column], as a NumPy array or a SciPy CSR matrix
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Value = TypeVar("Value")
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It is cached on disk, and releases the GIL."""
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def inlined(function: Function) -> Function:
+    """Compile a helper of kernels. It cannot allocate, so it skips atomic reference counts."""
+    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(forceinline=True, error_model="numpy", **options)(function))
+
+
+@inlined
+def at(index: Any) -> Any:
+    """An index known not to be negative, which spares hot loops the check for wrapping."""
+    return np.uint64(index)
+
+
+def read_only(array: Array) -> Array:
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def stored_values(X: Matrix) -> Array:
+    """All the cells of a dense matrix, or those that a sparse one lists."""
+    return X if isinstance(X, np.ndarray) else np.asarray(X.data)
+
+
+def offsets(sizes: Array) -> Array:
+    """Where each of some consecutive blocks starts, followed by where the last one ends."""
+    starts = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=starts[1:])
+    return starts
+
+
+def first_best(scores: Array) -> Array:
+    """Along the last axis, the first place within a relative 1e-10 of the highest score."""
+    best = scores.max(axis=-1, keepdims=True)
+    return np.asarray((scores >= best - 1e-10 * np.abs(best)).argmax(axis=-1))
+
+
+class lazy(Generic[Value]):
+    """A property computed once. Python 3.11's `cached_property` would make threads queue."""
+
+    def __init__(self, compute: Callable[[Any], Value]) -> None:
+        self._compute, self.__doc__ = compute, compute.__doc__
+
+    def __get__(self, instance: object, owner: type | None = None) -> Value:
+        if instance is None:
+            return cast(Value, self)
+        value = self._compute(instance)
+        if isinstance(value, np.ndarray):
+            value.flags.writeable = False
+        vars(instance)[self._compute.__name__] = value
+        return value

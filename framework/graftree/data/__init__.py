@@ -1,0 +1,1 @@
+"""Tables, schemas, labels, costs and readers."""

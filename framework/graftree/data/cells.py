@@ -1,0 +1,158 @@
+"""What a column of text cells holds: numbers, dates or names."""
+
+from collections.abc import Sequence
+from typing import Literal, TypeAlias
+
+import attrs
+import numpy as np
+import polars as pl
+
+from graftree.arrays import Array
+from graftree.data.frames import from_polars
+from graftree.data.table import Column, look_up
+from graftree.errors import DataError
+
+Decimal: TypeAlias = Literal[".", ","]
+
+MISSING_ANYWHERE = ("", "?")
+# In a column of names these could be names, such as None or Namibia's code.
+MISSING_AMONG_NUMBERS = (
+    *("na", "n/a", "n.a.", "n.a", "nan", "null", "none", "nil", "<na>", "nat", "missing", r"\n"),
+    *(".", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "#n/a", "#na", "#null!"),
+)
+
+_SIGN, _UNIT = r"[-+]?", r"^([-+]?)[$€£¥] ?|\s?[$€£¥%]$"
+_SPELLINGS: dict[Decimal, tuple[str, str]] = {  # the form of a number, and its grouping marks
+    ".": (r"(\d+|[1-9]\d{0,2}([, '’]\d{3})+)?(\.\d*)?([eE][-+]?\d+)?", "[, '’]"),
+    ",": (r"(\d+|[1-9]\d{0,2}([. '’]\d{3})+)?(,\d+)?([eE][-+]?\d+)?", "[. '’]"),
+}
+_DAYS = (
+    *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d.%m.%y", "%d/%m/%Y", "%m/%d/%Y"),
+    *("%d/%m/%y", "%m/%d/%y", "%d-%m-%Y", "%m-%d-%Y", "%d-%b-%Y", "%d-%b-%y", "%d %B %Y"),
+    *("%B %d, %Y", "%B %d %Y", "%Y年%m月%d日"),
+)
+_TIMES = ("", " %H:%M", " %H:%M:%S%.f", " %I:%M %p", " %I:%M:%S %p", "T%H:%M", "T%H:%M:%S%.f")
+_ZONED = ("%Y-%m-%dT%H:%M:%S%.f%#z", "%Y-%m-%d %H:%M:%S%.f%#z")
+_DATE_LIKE = r"^(\d{1,4}[-/.年]\d{1,2}[-/.月]\d{1,4}|\d{1,2}[- ][A-Za-z]{3,9}[- ]\d{2,4}|[A-Za-z]{3,9} \d{1,2},? \d{4})"  # noqa: E501
+
+
+@attrs.frozen(eq=False)
+class Cells:
+    """A column of text, as its distinct values and each row's code."""
+
+    column: Column
+    codes: Array
+    texts: pl.Series  # the distinct values, null where one would be missing among numbers
+    lines: Sequence[int] | None = None  # [row] for messages
+
+    @classmethod
+    def of(
+        cls, series: pl.Series, missing: Sequence[str] = (), lines: Sequence[int] | None = None
+    ) -> "Cells":
+        stripped = series.cast(pl.String).str.strip_chars()
+        column, codes = from_polars(stripped.replace([*{*MISSING_ANYWHERE, *missing}], None))
+        return cls(column, codes, _unless_missing(column.values), lines)
+
+    def numbers(self, decimal: Decimal) -> Array:
+        """[value] NaN where it is not a number in this spelling."""
+        if decimal == ".":
+            plain = self.texts.cast(pl.Float64, strict=False)
+            if plain.null_count() == self.texts.null_count():
+                return plain.to_numpy()
+        form, grouping = _SPELLINGS[decimal]
+        texts = self.texts.str.replace_many(["\N{MINUS SIGN}", "\xa0", "\u202f"], ["-", " ", " "])
+        texts = texts.str.replace(_UNIT, "${1}")
+        fits = texts.str.contains(f"^{_SIGN}({form}|(?i:inf|infinity))$")
+        plain = texts.str.replace_all(grouping, "").str.replace(",", ".")
+        return np.where(fits.fill_null(False), plain.cast(pl.Float64, strict=False), np.nan)
+
+    def decimal(self) -> Decimal | Literal["either"] | None:
+        """The mark that more values fit; "either" if both fit, but give different numbers."""
+        if not self.texts.str.contains("[.,]").any():
+            return None
+        with_point, with_comma = self.numbers("."), self.numbers(",")
+        n_point, n_comma = (np.count_nonzero(~np.isnan(each)) for each in (with_point, with_comma))
+        if n_point != n_comma:
+            return "." if n_point > n_comma else ","
+        return None if np.array_equal(with_point, with_comma, equal_nan=True) else "either"
+
+    def dates(self, wanted: str | None, preferred: str | None = None) -> tuple[Array, str | None]:
+        """[value] seconds since 1970 in the format that fits most, and that format."""
+        formats = [wanted] if wanted else self._possible_formats()
+        readings = {each: _seconds(self.texts, each, self.column.name) for each in formats}
+        if not readings:
+            return np.full(len(self.texts), np.nan), None
+        n_fitting = {each: np.count_nonzero(~np.isnan(found)) for each, found in readings.items()}
+        best = [each for each in readings if n_fitting[each] == max(n_fitting.values())]
+        chosen = preferred if preferred in best else best[0]
+        for other in best if chosen != preferred else ():
+            if not np.array_equal(readings[chosen], readings[other], equal_nan=True):
+                name = self.column.name
+                raise DataError(
+                    f"The dates in column {name!r}, such as {self.texts.drop_nulls()[0]}, could be "
+                    f"{chosen} or {other}. Say which in `types`: --type '{name}=date:{chosen}'."
+                )
+        return readings[chosen], chosen
+
+    def _possible_formats(self) -> list[str]:
+        like = self.texts.filter(self.texts.str.contains(_DATE_LIKE))
+        if not len(like):
+            return []
+        sample = like.gather_every(1 + len(like) // 50)
+        times = _TIMES if sample.str.contains(":").any() else _TIMES[:1]
+        formats = [*(day + time for day in _DAYS for time in times), *_ZONED]
+        return [each for each in formats if not np.isnan(_seconds(sample, each, "")).all()]
+
+    def strays(self, parsed: Array) -> Array:
+        """[value] whether it is neither missing nor among those parsed."""
+        return np.asarray(np.isnan(parsed) & self.texts.is_not_null().to_numpy())
+
+    def is_mostly(self, parsed: Array) -> bool:
+        """Whether any values that failed to parse look like slips, rather than like names."""
+        fits, strays = ~np.isnan(parsed), self.strays(parsed)
+        rows = np.bincount(self.codes[~np.isnan(self.codes)].astype(int), minlength=len(parsed))
+        n_fitting, n_stray = rows[fits].sum(), rows[strays].sum()
+        few_words = fits.sum() >= 10 and strays.sum() <= 3
+        return bool(n_fitting > n_stray and (n_stray <= max(1, 0.05 * n_fitting) or few_words))
+
+    def by_row(self, parsed: Array, what: str) -> Array:
+        """[row] the parsed values. A value that is not `what` is an error."""
+        strays = self.strays(parsed)
+        if strays.any():
+            row = int(np.flatnonzero(look_up(strays * 1.0, self.codes) == 1)[0])
+            name, value = self.column.name, self.column.values[int(self.codes[row])]
+            where = f"line {self.lines[row]}" if self.lines else f"row {row + 1}"
+            raise DataError(
+                f"Column {name!r} holds {what}, but {where} has {value[:60]!r}. Correct it, or list "
+                "it under `missing` (--missing), or make the column nominal in `types` "
+                f"(--type '{name}=nominal')."
+            )
+        return look_up(parsed, self.codes)
+
+
+def _unless_missing(values: Sequence[str]) -> pl.Series:
+    texts = pl.Series(values, dtype=pl.String).str.strip_chars()
+    is_missing = texts.str.to_lowercase().is_in([*MISSING_ANYWHERE, *MISSING_AMONG_NUMBERS])
+    return texts.set(is_missing, None)
+
+
+def _seconds(texts: pl.Series, date_format: str, name: str) -> Array:
+    try:
+        moments = texts.str.to_datetime(date_format, time_unit="us", strict=False)
+    except pl.exceptions.PolarsError as error:
+        raise DataError(f"{date_format!r} is not a date format for {name!r}: {error}") from error
+    seconds = moments.dt.epoch("us").to_numpy() / 1e6
+    # %Y would also read 03 as the year 3.
+    return np.where(moments.dt.year().fill_null(0) < 1000, np.nan, seconds)
+
+
+def values_as(column: Column, values: Sequence[str]) -> Array:
+    """Text as the numbers or dates that a column holds."""
+    cells = Cells(column, np.arange(len(values), dtype=float), _unless_missing(values))
+    is_date = column.kind == "date"
+    parsed = cells.dates(None, column.date_format)[0] if is_date else cells.numbers(".")
+    if cells.strays(parsed).any():
+        value = values[int(cells.strays(parsed).argmax())]
+        what = "dates" if is_date else "numbers"
+        raise DataError(f"Column {column.name!r} should hold {what}, but has {value[:60]!r}.")
+    return parsed

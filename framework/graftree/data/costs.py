@@ -1,0 +1,181 @@
+"""Costs and benefits. They are given by name, so that no matrix can be read transposed."""
+
+import difflib
+import math
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+
+from graftree.arrays import Array, lazy, read_only
+from graftree.data.cost_files import read_cost_matrix, read_turney
+from graftree.data.table import match, text_of
+from graftree.errors import DataError, suggestion
+from graftree.structuring import build, located, mapping
+from graftree.yaml_files import read_yaml
+
+TURNEY_SUFFIXES = (".cost", ".expense", ".group")
+
+
+@attrs.frozen(eq=False, slots=False)
+class Costs:
+    """Costs as arrays, in the order of a data set's classes and columns.
+
+    Attributes:
+        benefit: [class] of predicting it rightly; 1 unless given.
+        tests: [column] the listed cost of a test; 0 unless given.
+        discounted: [column] its cost once another test of its group has been paid for.
+        group: [column] the number of its group, or -1.
+    """
+
+    spec: "CostSpec"
+    errors: Mapping[tuple[int, int], float]
+    benefit: Array
+    tests: Array
+    discounted: Array
+    group: Array
+
+    @lazy
+    def misclassification(self) -> Array:
+        """[true class, predicted class]: 0 on the diagonal, and otherwise 1 unless given."""
+        matrix = 1 - np.eye(len(self.benefit))
+        for pair, cost in self.errors.items():
+            matrix[pair] = cost
+        return matrix
+
+    def remaining(self, tested: Array) -> Array:
+        """[path, column] what each test would add, given a mask of those already on the path."""
+        cost = np.where(tested, 0.0, self.tests)
+        for group in range(self.group.max(initial=-1) + 1):
+            members = self.group == group
+            begun = tested[:, members].any(axis=1, keepdims=True)
+            cost = np.where(begun & members & ~tested, self.discounted, cost)
+        return cost
+
+    def of_all_tests(self) -> float:
+        """What it costs to take every test, in the order of the columns."""
+        _, first_of_group = np.unique(self.group, return_index=True)
+        return float(self.discounted.sum() + (self.tests - self.discounted)[first_of_group].sum())
+
+
+@attrs.frozen
+class CostSpec:
+    """Costs by name, as the `costs` key gives them."""
+
+    misclassification: dict[str, dict[str, float]] = attrs.Factory(dict)
+    benefit: dict[str, float] = attrs.Factory(dict)
+    tests: dict[str, float] = attrs.Factory(dict)
+    groups: dict[str, dict[str, float]] = attrs.Factory(dict)  # each member's discounted cost
+    classes: tuple[str, ...] = ()  # real classes, though a training set may lack them
+    positive: str | None = None
+    FP: float | None = None
+    FN: float | None = None
+    TR: float | None = None
+    DF: float | None = None
+
+    def __attrs_post_init__(self) -> None:
+        short = {"FP": self.FP, "FN": self.FN, "TR": self.TR, "DF": self.DF}
+        given = {key: value for key, value in short.items() if value is not None}
+        if given and self.positive is None:
+            raise ValueError(f"{next(iter(given))} needs `positive`, the name of the positive class.")
+        if self.positive is not None and (self.misclassification or self.benefit):
+            raise ValueError("give `positive` or else `misclassification` and `benefit`, not both.")
+        parts = [given, self.benefit, self.tests, *self.misclassification.values(), *self.groups.values()]
+        for name, amount in (item for part in parts for item in part.items()):
+            if not 0 <= amount < math.inf:
+                raise ValueError(f"the amount for {name!r} is {amount}, but must be 0 or more.")
+        for name, row in self.misclassification.items():
+            if row.get(name, 0) != 0:
+                raise ValueError(f"rightly predicting {name!r} must cost 0. Use `benefit` for gains.")
+        members = [name for group in self.groups.values() for name in group]
+        for name in members:
+            if name not in self.tests or members.count(name) > 1:
+                raise ValueError(f"{name!r} must have a cost in `tests`, and be in only one group.")
+
+    def to_dict(self) -> dict[str, Any]:
+        return {key: value for key, value in attrs.asdict(self).items() if value or value == 0}
+
+    def knowing(self, classes: Iterable[object]) -> "CostSpec":
+        """The same costs, for training sets that may lack some of these classes."""
+        named = self.positive is not None or self.misclassification or self.benefit
+        known = dict.fromkeys([*self.classes, *map(text_of, classes)])
+        return attrs.evolve(self, classes=tuple(known)) if named else self
+
+    def bind(self, classes: Sequence[object], columns: Sequence[str]) -> Costs:
+        """Arrays for these classes and columns. A name that the data lacks is an error."""
+        labels = [text_of(label) for label in classes]
+        absent = [name for name, at in zip(self.classes, match(self.classes, labels), strict=True) if at < 0]
+        errors, gains = self._by_class(labels + absent)
+        benefit = np.ones(len(labels))
+        for place, gain in gains.items():
+            benefit[place : place + 1] = gain
+        errors = {pair: cost for pair, cost in errors.items() if max(pair) < len(labels)}
+        tests, group = np.zeros(len(columns)), np.full(len(columns), -1)
+        place_of = _places(self.tests, columns, "column")
+        tests[list(place_of.values())] = list(self.tests.values())
+        discounted = tests.copy()
+        for number, members in enumerate(self.groups.values()):
+            for name, cost in members.items():
+                group[place_of[name]], discounted[place_of[name]] = number, cost
+        return Costs(self, errors, *map(read_only, (benefit, tests, discounted, group)))
+
+    def _by_class(self, labels: list[str]) -> tuple[dict[tuple[int, int], float], dict[int, float]]:
+        if self.positive is None:
+            rows = self.misclassification
+            names = [*rows, *(name for row in rows.values() for name in row), *self.benefit]
+            place = _places(names, labels, "class")
+            errors = {(place[a], place[b]): cost for a, row in rows.items() for b, cost in row.items()}
+            return errors, {place[name]: gain for name, gain in self.benefit.items()}
+        if len(labels) > 2:
+            raise DataError(
+                f"`positive`, FP, FN, TR and DF are for two classes, but the data has {len(labels)}. "
+                "Use `misclassification` and `benefit`."
+            )
+        positive = _places([self.positive], labels, "class")[self.positive]
+        negative = 1 - positive
+        fp, fn, tr, df = (1.0 if x is None else x for x in (self.FP, self.FN, self.TR, self.DF))
+        return {(negative, positive): fp, (positive, negative): fn}, {positive: tr, negative: df}
+
+
+def _places(names: Iterable[str], known: Sequence[str], what: str) -> dict[str, int]:
+    wanted = list(dict.fromkeys(names))
+    if not wanted:
+        return {}
+    places = dict(zip(wanted, match(wanted, known, any_case=what == "column"), strict=True))
+    by_lower = {name.lower(): name for name in known}
+    for name, place in places.items():
+        if place < 0:
+            near = difflib.get_close_matches(name.lower(), by_lower, n=1)
+            hint = suggestion(by_lower[near[0]] if near else name, known)
+            if what == "class":
+                hint += " (If only this fold lacks it, list it under `classes` in the costs.)"
+            raise DataError(f"The costs name the {what} {name!r}, which the data lacks. {hint}")
+    return places
+
+
+def load_costs(source: Any, folder: Path = Path()) -> CostSpec:
+    """Costs from a mapping, or from the path of a YAML file, a CSV matrix or Turney's files."""
+    if isinstance(source, CostSpec) or source is None:
+        return source or CostSpec()
+    path = folder / source if isinstance(source, str | os.PathLike) else None
+    if path and path.suffix in TURNEY_SUFFIXES:
+        source = {"tests": path.name}
+    elif path:
+        source = {"misclassification": path.name} if path.suffix == ".csv" else read_yaml(path)
+    folder = path.parent if path else folder
+    with located(path if path and path.suffix not in (".csv", *TURNEY_SUFFIXES) else None):
+        given = _with_text_keys(mapping(source, "a mapping of costs, or the path of a file"))
+        if isinstance(given.get("misclassification"), str):
+            given["misclassification"] = read_cost_matrix(folder / given["misclassification"])
+        if isinstance(given.get("tests"), str):
+            given = read_turney(folder / given.pop("tests"), given.pop("rename", {})) | given
+        return build(CostSpec, given)
+
+
+def _with_text_keys(given: Any) -> Any:
+    if isinstance(given, Mapping):
+        return {text_of(key): _with_text_keys(value) for key, value in given.items()}
+    return os.fspath(given) if isinstance(given, os.PathLike) else given

@@ -1,0 +1,114 @@
+"""The target: from labels of any type to sorted classes and their numbers."""
+
+import numbers
+import warnings
+from typing import Any
+
+import numpy as np
+
+from graftree.arrays import Array
+from graftree.data.frames import is_missing, library_of
+from graftree.errors import DataError, GraftreeWarning
+
+MOST_CLASSES = 10_000
+_ADVICE = (
+    "A tree here predicts classes. Choose another target, or make these labels text "
+    "(for a file, give the column the type `nominal`)."
+)
+
+
+def as_labels(y: Any) -> tuple[Array, Array]:
+    """The labels as a flat array, and a mask of the rows that have one."""
+    if y is None:
+        raise DataError("The classifier requires y to be passed, but the target y is None.")
+    labels = np.array(y, object) if isinstance(y, list | tuple) else np.asarray(y)
+    if labels.ndim == 2 and labels.shape[1] == 1:
+        from sklearn.exceptions import DataConversionWarning
+
+        message = "A column-vector y was passed when a 1d array was expected."
+        warnings.warn(message, DataConversionWarning, stacklevel=2)
+        labels = labels[:, 0]
+    if labels.ndim != 1:
+        raise DataError(f"y should be a 1d array of labels, but has the shape {labels.shape}.")
+    if labels.dtype.kind == "f":
+        return labels, ~np.isnan(labels)
+    if labels.dtype != object:
+        return labels, np.ones(len(labels), bool)
+    if set(map(type, labels)) == {str}:
+        return labels, np.ones(len(labels), bool)
+    return labels, ~np.array([is_missing(label) for label in labels], bool)
+
+
+def warn_unlabelled(count: int) -> None:
+    if count:
+        rows = "1 row has no label and is" if count == 1 else f"{count:,} rows have no label and are"
+        warnings.warn(f"{rows} left out.", GraftreeWarning, stacklevel=2)
+
+
+def declared_classes(y: Any) -> list[Any]:
+    """The categories of a categorical target, which a fold need not all contain."""
+    categories = getattr(y.dtype, "categories", None) if library_of(y) and hasattr(y, "dtype") else None
+    return [] if categories is None else list(categories)
+
+
+def number_classes(labels: Array) -> tuple[Array, Array]:
+    """The sorted classes, and [row] the place of each label among them."""
+    if labels.dtype == object:
+        kinds = set(map(type, labels))
+        if all(issubclass(kind, numbers.Real | np.bool_) for kind in kinds):
+            labels = np.array(labels.tolist())
+        elif not all(issubclass(kind, str) for kind in kinds):
+            names = ", ".join(sorted(kind.__name__ for kind in kinds))
+            raise DataError(f"Unknown label type: {names}. Labels must be all text or all numbers.")
+    if labels.dtype.kind == "c":
+        raise DataError("Complex data not supported.")
+    classes, y = _distinct(labels)
+    if labels.dtype.kind in "iuf":
+        _refuse_measurements(classes, len(labels))
+    if len(classes) > MOST_CLASSES or len(classes) > max(1000, 0.9 * len(labels)):
+        raise DataError(
+            f"The target has {len(classes):,} classes in {len(labels):,} rows, so it looks like an "
+            f"identifier or free text. Choose another target. (The limit is {MOST_CLASSES:,}.)"
+        )
+    return classes, y
+
+
+def _distinct(labels: Array) -> tuple[Array, Array]:
+    if labels.dtype == object:  # hashing is much faster than sorting strings
+        classes = sorted(set(labels))
+        number = {label: place for place, label in enumerate(classes)}
+        return np.array(classes, object), np.fromiter(map(number.get, labels), np.int64, len(labels))
+    classes = np.unique(labels)
+    return classes, np.searchsorted(classes, labels)
+
+
+def _refuse_measurements(classes: Array, n_rows: int) -> None:
+    fractions = classes[~np.isfinite(classes) | (classes != np.floor(classes))]
+    if len(fractions):
+        raise DataError(
+            f"Unknown label type: the target is continuous, with values such as {fractions[0]}. "
+            + _ADVICE
+        )
+    # Class numbers lie close together, and each has many rows. Prices do neither.
+    span = float(classes[-1]) - float(classes[0])
+    if len(classes) > max(20, n_rows / 3) and span > 2 * len(classes):
+        raise DataError(
+            f"The target looks continuous: {len(classes):,} different numbers from {classes[0]} to "
+            f"{classes[-1]} in {n_rows:,} rows. {_ADVICE}"
+        )
+
+
+def as_weights(sample_weight: Any, n_rows: int) -> Array:
+    if sample_weight is None:
+        return np.ones(n_rows)
+    weight = np.asarray(sample_weight, np.float64)
+    if weight.shape not in ((), (n_rows,)):
+        raise DataError(f"There are {n_rows} rows, but the weights have the shape {weight.shape}.")
+    weight = np.full(n_rows, weight)
+    wrong = np.flatnonzero(~((weight >= 0) & (weight < 1e100)))
+    if len(wrong):
+        raise DataError(
+            f"Row weights must be numbers from 0 to 1e100, but row {wrong[0] + 1} has "
+            f"{weight[wrong[0]]}."
+        )
+    return weight

@@ -1,0 +1,101 @@
+"""C4.5's pair of files: NAME.names declares the columns, and NAME.data or NAME.test holds rows."""
+
+import re
+from pathlib import Path
+
+import polars as pl
+
+from graftree.arrays import Array
+from graftree.data.cells import values_as
+from graftree.data.readers.declared import Attribute, to_codes, to_numbers
+from graftree.data.readers.options import Contents, Request
+from graftree.data.table import Column, Table, look_up
+from graftree.errors import DataError
+from graftree.files import read_text
+from graftree.structuring import located
+
+# While lines are split, an escaped character stands aside as a private-use one.
+_SPECIAL = ",:?|.\\"
+_HIDDEN = "".join(chr(0x10FF00 + place) for place in range(len(_SPECIAL)))
+_REVEAL = str.maketrans(_HIDDEN, _SPECIAL)
+_KINDS = {"continuous": "numeric", "ignore": "ignore", "label": "ignore", "discrete": "string", "date": "date", "timestamp": "date"}
+
+
+def read_c45(names_file: Path, data_file: Path, request: Request) -> Contents:
+    names, rows = (read_text(path, request.options.encoding) for path in (names_file, data_file))
+    with located(names_file):
+        attributes, target = _declarations(_lines(names))
+    with located(data_file):
+        lines = _lines(rows)
+        cells = lines["text"].str.strip_suffix(".").str.split(",")
+        numbers, widths = lines["line"], cells.list.len()
+        if not request.labelled and attributes[-1].name == target and (widths == len(attributes) - 1).all():
+            attributes = attributes[:-1]
+        for row in (widths != len(attributes)).arg_true().head(1):
+            raise DataError(f"line {numbers[row]} has {widths[row]} values, but {names_file.name} declares {len(attributes)}.")
+        columns = [
+            _column(attribute, cells.list.get(place), numbers)
+            for place, attribute in enumerate(attributes)
+            if attribute.kind != "ignore"
+        ]
+    return Contents(Table.of(columns, len(cells)), target=target)
+
+
+def _lines(text: str) -> pl.DataFrame:
+    """The lines that hold more than a comment, with their numbers."""
+    text = re.sub(r"\\([,:?|.\\])", lambda escape: _HIDDEN[_SPECIAL.index(escape[1])], text)
+    lines = pl.Series("text", text.split("\n"), pl.String)
+    lines = lines.str.replace(r"\|.*", "").str.replace_all(r"\s+", " ").str.strip_chars()
+    return lines.to_frame().with_row_index("line", 1).filter(pl.col("text") != "")
+
+
+def _names(text: str) -> tuple[str, ...]:
+    return tuple(name.strip().translate(_REVEAL) for name in text.split(","))
+
+
+def _declarations(lines: pl.DataFrame) -> tuple[list[Attribute], str]:
+    entries: list[tuple[int, str]] = []
+    for number, line in lines.iter_rows():
+        for part in filter(None, re.split(r"\.(?: |$)", line)):
+            if entries and entries[-1][1].endswith((",", ":")):
+                entries[-1] = entries[-1][0], entries[-1][1] + part.strip()
+            elif not part.startswith(";"):
+                entries.append((number, part.strip()))
+    # Published files put all sorts of prose first. The classes are the last entry before a column.
+    first = next((place for place, (_, entry) in enumerate(entries) if ":" in entry), 0)
+    if first == 0:
+        number = entries[0][0] if entries else 1
+        raise DataError(f"line {number}: expected the classes, and then lines of `name: type.`")
+    attributes: dict[str, Attribute] = {}
+    for number, entry in entries[first:]:
+        name, colon, declared = (part.strip() for part in entry.partition(":"))
+        name = name.translate(_REVEAL)
+        if not colon or not name or not declared or declared[0] == "=" or name in attributes:
+            raise DataError(
+                f"line {number}: expected a new column as `name: continuous.` or `name: a, b.`. If "
+                "this file is only a description, read the data with `format` csv (--format csv)."
+            )
+        kind = _KINDS.get(re.sub(r" \d+$", "", declared).lower(), "nominal")
+        attributes[name] = Attribute(name, kind, _names(declared.removeprefix("[ordered]")))
+    classes = _names(entries[first - 1][1])
+    if len(classes) == 1 and classes[0] in attributes:  # C5.0 names the target instead
+        return list(attributes.values()), classes[0]
+    target = "class"
+    while target in attributes:
+        target += "_"
+    return [*attributes.values(), Attribute(target, "nominal", classes)], target
+
+
+def _column(attribute: Attribute, cells: pl.Series, lines: pl.Series) -> tuple[Column, Array]:
+    def fault(row: int) -> str:
+        return f"line {lines[row]}: column {attribute.name!r}"
+
+    markers = ["?", "", *["N/A"] * ("N/A" not in attribute.values)]
+    texts = cells.str.strip_chars().replace(markers, None).str.replace_many(list(_HIDDEN), list(_SPECIAL))
+    if attribute.kind == "numeric":
+        return Column(attribute.name), to_numbers(texts, fault)
+    if attribute.kind != "date":
+        return to_codes(attribute, texts, fault)
+    column, codes = to_codes(Attribute(attribute.name, "string"), texts, fault)
+    dates = Column(attribute.name, "date")
+    return dates, look_up(values_as(dates, column.values), codes)

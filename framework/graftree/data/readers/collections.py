@@ -1,0 +1,72 @@
+"""Sources other than one file: scikit-learn's data sets, OpenML, and folders of documents."""
+
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+from scipy import sparse
+
+from graftree.data.frames import as_table
+from graftree.data.readers.options import Contents, Request
+from graftree.data.table import Column, Table, canonical, coded
+from graftree.errors import DataError, suggestion
+from graftree.files import read_text
+
+BUNDLED = ("breast_cancer", "digits", "iris", "wine")
+
+
+def read_remote(source: str) -> Contents:
+    from sklearn import datasets
+
+    site, _, name = source.partition(":")
+    if site == "openml":
+        return _from_openml(name)
+    if name not in BUNDLED:
+        raise DataError(f"scikit-learn bundles no data set {name!r}. {suggestion(name, BUNDLED)}")
+    bunch = getattr(datasets, f"load_{name}")()
+    columns = [(Column(str(each)), cells) for each, cells in zip(bunch.feature_names, bunch.data.T, strict=True)]
+    # The classes keep scikit-learn's numbers, so that folds and ties are as with its loader.
+    return Contents(Table.of([*columns, (Column("class"), bunch.target)], len(bunch.target)))
+
+
+def _from_openml(identifier: str) -> Contents:
+    from sklearn.datasets import fetch_openml
+
+    which = {"data_id": int(identifier)} if identifier.isdecimal() else {"name": identifier}
+    try:
+        bunch = fetch_openml(**which, n_retries=1)
+    except ImportError as error:
+        raise DataError("Reading from OpenML needs graftree's `openml` extra: pip install pandas") from error
+    except (OSError, ValueError) as error:
+        raise DataError(f"Cannot fetch openml:{identifier}: {error}") from error
+    target = bunch.target_names[0] if bunch.target_names else None
+    if not sparse.issparse(bunch.data):
+        return Contents(as_table(bunch.frame), target=target)
+    labels: Any = as_table(np.asarray(bunch.target, object)[:, None])
+    columns = (*map(Column, bunch.feature_names), attrs.evolve(labels.columns[0], name=target))
+    return Contents(Table(canonical(sparse.hstack([bunch.data, sparse.csr_array(labels.X)])), columns))
+
+
+def read_folder(folder: Path, request: Request) -> Contents:
+    """Each subfolder is a class, and each file in it a document, in order of their paths."""
+    paths = [path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file()]
+    paths = [
+        path
+        for path in paths
+        if not any(part.startswith(".") or part in _LITTER for part in path.parts)
+        and (len(path.parts) > 1 or not request.labelled)
+    ]
+    if not paths:
+        raise DataError(f"{folder} should have a subfolder of text files for each class.")
+    text_name = next(iter(request.schema.names)) if request.schema else "text"
+    documents = [read_text(folder / path, request.options.encoding) for path in paths]
+    places = np.arange(len(paths), dtype=float)
+    text, codes = coded(text_name, documents, places)
+    other = coded("class", [path.parts[0] for path in paths], places)
+    if not request.labelled:
+        other = coded("file", [path.as_posix() for path in paths], places)
+    return Contents(Table.of([(attrs.evolve(text, kind="text"), codes), other], len(paths)))
+
+
+_LITTER = ("__MACOSX", "Thumbs.db", "desktop.ini")

@@ -1,0 +1,178 @@
+"""What a model expects of its input, and turning any table into exactly that."""
+
+import warnings
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import attrs
+import numpy as np
+from scipy import sparse
+
+from graftree.arrays import Array, Matrix
+from graftree.data.frames import as_table
+from graftree.data.table import Column, Table, canonical, look_up, match, numbers_as_nominal
+from graftree.data.text import Vectorizer
+from graftree.errors import DataError, GraftreeWarning, listing, suggestion
+
+
+@attrs.frozen(slots=False)
+class Schema:
+    """The columns that a model was trained on.
+
+    Attributes:
+        inputs: the columns that it reads. The `values` of a text column are its vocabulary.
+        named: whether the names came with the data, so that input is matched by name.
+        side_places: where the side columns stood among the rest, for input without names.
+    """
+
+    inputs: tuple[Column, ...]
+    named: bool = True
+    side_places: tuple[int, ...] = ()
+    vectorizer: Vectorizer = Vectorizer()
+
+    @cached_property
+    def features(self) -> tuple[Column, ...]:
+        """The columns that the tree tests: the inputs, with text turned into words at the end."""
+        words = [
+            Column(word if len(self.inputs) == 1 else f"{column.name}:{word}")
+            for column in self.inputs
+            if column.kind == "text"
+            for word in column.values
+        ]
+        return (*(column for column in self.inputs if column.kind != "text"), *words)
+
+    @cached_property
+    def names(self) -> dict[str, int]:
+        return {column.name: place for place, column in enumerate(self.inputs)}
+
+    @property
+    def n_given(self) -> int:
+        return len(self.inputs) + len(self.side_places)
+
+    @cached_property
+    def _vectorizers(self) -> dict[int, Any]:
+        texts = [(i, column) for i, column in enumerate(self.inputs) if column.kind == "text"]
+        return {place: self.vectorizer.build(column.values) for place, column in texts}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return attrs.asdict(self, recurse=False)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+
+    def encode(self, X: Any) -> Matrix:
+        """Any input as the matrix of the features. An unseen nominal value gets the code -1."""
+        table = self._in_order(as_table(X, self.names if self.named else None))
+        if table.columns == self.inputs and not self._vectorizers:
+            return table.X
+        changed = {
+            place: (wanted, conform(table, place, wanted))
+            for place, (given, wanted) in enumerate(zip(table.columns, self.inputs, strict=True))
+            if wanted.kind != "text" and (given.kind, given.values) != (wanted.kind, wanted.values)
+        }
+        counts = [
+            vectorizer.transform([text or "" for text in _documents(table, place)])
+            for place, vectorizer in self._vectorizers.items()
+        ]
+        return _with_words(table.replacing(changed), list(self._vectorizers), counts)
+
+    def _in_order(self, table: Table) -> Table:
+        if table.columns == self.inputs:
+            return table
+        if self.named and table.named:
+            place = {name: index for index, name in enumerate(table.names)}
+            if absent := [name for name in self.names if name not in place]:
+                raise DataError(f"The data lacks columns that the model needs: {listing(absent)}.")
+            return table.select([place[name] for name in self.names])
+        if table.shape[1] == len(self.inputs):
+            return table
+        if table.shape[1] == self.n_given:
+            return table.select([i for i in range(self.n_given) if i not in self.side_places])
+        raise DataError(
+            f"X has {table.shape[1]} features, but TreeClassifier is expecting {self.n_given} "
+            "features as input."
+        )
+
+
+def conform(table: Table, place: int, wanted: Column) -> Array:
+    """One column, read as the model's schema says rather than as it happened to arrive."""
+    given, cells = table.columns[place], table.cells(place)
+    if wanted.kind == "nominal":
+        if not given.is_coded:
+            given, cells = numbers_as_nominal(given.name, cells)
+        return look_up(np.array(match(given.values, wanted.values), float), cells)
+    if not given.is_coded:
+        return cells
+    from graftree.data.cells import values_as
+
+    return look_up(values_as(wanted, given.values), cells)
+
+
+def _documents(table: Table, place: int) -> Array:
+    if table.columns[place].is_coded:
+        return table.decoded(place)
+    column, codes = numbers_as_nominal("", table.cells(place))
+    return look_up(np.array(column.values, object), codes, None)
+
+
+def _with_words(table: Table, text_places: list[int], counts: list[Matrix]) -> Matrix:
+    if not text_places:
+        return table.X
+    others = table.select([place for place in range(table.shape[1]) if place not in text_places])
+    return canonical(sparse.hstack([sparse.csr_array(others.X), *counts], format="csr"))
+
+
+def places_of(names: Sequence[str | int], among: Sequence[str], purpose: str) -> list[int]:
+    """Where some columns stand. A whole number that is not a name is a position, from 0."""
+    places = []
+    for name in names:
+        if isinstance(name, str) and name in among:
+            places.append(among.index(name))
+        elif str(name).removeprefix("-").isdecimal() and -len(among) <= int(name) < len(among):
+            places.append(int(name) % len(among))
+        else:
+            raise DataError(f"There is no column {name!r} {purpose}. {suggestion(name, among)}")
+    return places
+
+
+def learn_schema(
+    table: Table, text: Sequence[str | int], side: Sequence[str | int], vectorizer: Vectorizer
+) -> tuple[Schema, Matrix, dict[str, Array]]:
+    """From the training rows alone: the schema, the features' matrix, and the side columns."""
+    names = table.names if text or side else []
+    side_places = sorted(set(places_of(side, names, "to set aside")))
+    side_columns = {names[place]: table.decoded(place) for place in side_places}
+    as_text = {names[place] for place in places_of(text, names, "to read as text")}
+    table = table.select([place for place in range(table.shape[1]) if place not in side_places])
+    if table.shape[1] == 0:
+        raise DataError(f"Found 0 feature(s) (shape={table.shape}) while a minimum of 1 is required.")
+    inputs, text_places, counts, changed = list(table.columns), [], [], {}
+    for place, column in enumerate(table.columns):
+        if column.kind == "text" or column.name in as_text:
+            vocabulary, matrix = vectorizer.learn(column.name, _documents(table, place))
+            inputs[place] = Column(column.name, "text", vocabulary)
+            text_places.append(place)
+            counts.append(matrix)
+        elif column.kind == "nominal" and not table.is_sparse:
+            inputs[place], codes = _occurring(column, table.cells(place))
+            if inputs[place] != column:
+                changed[place] = inputs[place], codes
+    schema = Schema(tuple(inputs), table.named, tuple(side_places), vectorizer)
+    return schema, _with_words(table.replacing(changed), text_places, counts), side_columns
+
+
+def _occurring(column: Column, codes: Array) -> tuple[Column, Array]:
+    known = codes[~np.isnan(codes)].astype(np.int64)
+    occurs = np.bincount(known, minlength=len(column.values)) > 0
+    if occurs.sum() > max(50, 0.9 * len(known)):
+        warnings.warn(
+            f"Column {column.name!r} looks like an identifier, since nearly every row has a value "
+            "of its own. Drop it; or, if it holds documents, name it as `text`.",
+            GraftreeWarning,
+            stacklevel=2,
+        )
+    if occurs.all():
+        return column, codes
+    values = tuple(value for value, kept in zip(column.values, occurs, strict=True) if kept)
+    return Column(column.name, "nominal", values), look_up(np.cumsum(occurs) - 1.0, codes)

@@ -1,0 +1,204 @@
+"""The form that all input takes: a matrix of numbers, and what its columns mean."""
+
+import functools
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, TypeAlias
+
+import attrs
+import numpy as np
+from scipy import sparse
+
+from graftree.arrays import Array, Matrix
+
+Kind: TypeAlias = Literal["numeric", "date", "nominal", "text"]
+
+
+@attrs.frozen
+class Column:
+    """A column's name and meaning.
+
+    Attributes:
+        kind: a date is held as seconds since 1970, and is otherwise numeric.
+        values: what the codes 0, 1, ... of a nominal or text column stand for.
+        date_format: how the dates were spelled, if they came from text.
+    """
+
+    name: str
+    kind: Kind = "numeric"
+    values: tuple[str, ...] = ()
+    date_format: str | None = None
+
+    @property
+    def is_coded(self) -> bool:
+        return self.kind in ("nominal", "text")
+
+
+@attrs.frozen(eq=False)
+class Table:
+    """Rows of float64 with NaN for missing values, dense or in canonical CSR form."""
+
+    X: Matrix
+    columns: tuple[Column, ...]
+    named: bool = True  # whether the names came with the data
+
+    @classmethod
+    def of(cls, columns: Sequence[tuple[Column, Array]], n_rows: int, named: bool = True) -> "Table":
+        X = np.empty((n_rows, len(columns)), order="F")
+        for place, (_, values) in enumerate(columns):
+            X[:, place] = values
+        return cls(X, tuple(column for column, _ in columns), named)
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.X.shape[0], self.X.shape[1]
+
+    @property
+    def is_sparse(self) -> bool:
+        return not isinstance(self.X, np.ndarray)
+
+    def take(self, rows: Array) -> "Table":
+        return Table(take_rows(self.X, rows), self.columns, self.named)
+
+    def select(self, places: Sequence[int]) -> "Table":
+        places = list(places)
+        if places == list(range(len(self.columns))):
+            return self
+        if not self.is_sparse and places and places == list(range(places[0], places[-1] + 1)):
+            X = self.X[:, places[0] : places[-1] + 1]
+        else:
+            X = canonical(self.X[:, places]) if self.is_sparse else self.X[:, places]
+        return Table(X, tuple(self.columns[place] for place in places), self.named)
+
+    def cells(self, place: int) -> Array:
+        """One column's numbers or codes."""
+        return np.asarray(self.X[:, [place]].toarray().ravel() if self.is_sparse else self.X[:, place])
+
+    def decoded(self, place: int) -> Array:
+        """One column's numbers, or its values as text with None for the missing."""
+        column, cells = self.columns[place], self.cells(place)
+        return look_up(np.array(column.values, object), cells, None) if column.is_coded else cells
+
+    def replacing(self, new: Mapping[int, tuple[Column, Array]]) -> "Table":
+        """The table with some columns exchanged. A sparse one stays sparse."""
+        if not new:
+            return self
+        columns = tuple(new[i][0] if i in new else old for i, old in enumerate(self.columns))
+        if not self.is_sparse:
+            X = self.X.copy(order="F")
+            for place, (_, cells) in new.items():
+                X[:, place] = cells
+            return Table(X, columns, self.named)
+        kept = [place for place in range(len(columns)) if place not in new]
+        blocks = [self.X[:, kept], *(sparse.csc_array(cells[:, None]) for _, cells in new.values())]
+        X = sparse.hstack(blocks, format="csc")[:, np.argsort([*kept, *new])]
+        return Table(canonical(X), columns, self.named)
+
+
+class SparseRows(sparse.csr_matrix):  # type: ignore[misc]
+    """A CSR matrix that keeps its columns' names and kinds when rows are taken from it."""
+
+    described: tuple[Column, ...] | None = None
+
+    def __getitem__(self, key: Any) -> Any:
+        part = super().__getitem__(key)
+        rest = key[1] if isinstance(key, tuple) and len(key) == 2 else ...
+        if isinstance(part, SparseRows) and (rest is ... or (type(rest) is slice and rest == slice(None))):
+            part.described = self.described
+        return part
+
+
+def take_rows(X: Matrix, rows: Array) -> Matrix:
+    if isinstance(X, np.ndarray) and X.flags.f_contiguous:
+        return X.T.take(rows, axis=1).T
+    return X[rows]
+
+
+def canonical(X: Any) -> Matrix:
+    """Any sparse matrix as float64 CSR with sorted, distinct indices. The original is untouched."""
+    X = sparse.csr_array(X, dtype=np.float64)
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    return X
+
+
+@functools.lru_cache(maxsize=8)
+def unnamed_columns(count: int) -> tuple[Column, ...]:
+    return tuple(Column(f"x{place}") for place in range(count))
+
+
+def look_up(by_code: Array, codes: Array, missing: object = np.nan) -> Array:
+    """`by_code[codes]`, where codes are floats and may be NaN."""
+    places = np.where(np.isnan(codes), len(by_code), codes).astype(np.int64)
+    return np.append(by_code, np.array([missing], by_code.dtype if missing is None else float))[places]
+
+
+def text_of(value: object) -> str:
+    """How a label or nominal value is spelled, whatever type it arrives in."""
+    if isinstance(value, bool | np.bool_):
+        return str(value).lower()
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return str(value)
+
+
+def coded(name: str, distinct: Iterable[object], codes: Array) -> tuple[Column, Array]:
+    """A nominal column with sorted values, from distinct values in any order and their codes."""
+    texts = [text_of(value) for value in distinct]
+    values = sorted(set(texts))
+    if values != texts:
+        place = {value: code for code, value in enumerate(values)}
+        codes = look_up(np.array([place[text] for text in texts], float), codes)
+    return Column(name, "nominal", tuple(values)), codes
+
+
+def numbers_as_nominal(name: str, numbers: Array) -> tuple[Column, Array]:
+    distinct, codes = np.unique(numbers, return_inverse=True)
+    known = distinct[~np.isnan(distinct)]
+    return coded(name, known.tolist(), np.where(codes < len(known), codes, np.nan))
+
+
+def without_markers(table: Table, markers: Sequence[str]) -> Table:
+    """The table with the cells that some texts spell, such as -999, made missing."""
+    numbers = [key for text in markers if isinstance(key := _meaning(text, False), float)]
+    changed = {}
+    for place, column in enumerate(table.columns if markers else ()):
+        codes = [code for code, value in enumerate(column.values) if value in markers]
+        cells = table.cells(place)
+        marked = np.isin(cells, codes if column.is_coded else numbers)
+        if marked.any():
+            changed[place] = column, np.where(marked, np.nan, cells)
+    return table.replacing(changed)
+
+
+def match(wanted: Iterable[str], known: Sequence[str], any_case: bool = False) -> list[int]:
+    """The place of each text among the known ones, or -1.
+
+    Failing an exact match, `1.0` finds `1` and `TRUE` finds `true`, if that is unambiguous.
+    """
+    exact = {text: place for place, text in enumerate(known)}
+    texts = list(wanted)
+    places = [exact.get(text, -1) for text in texts]
+    if -1 not in places:
+        return places
+    loose: dict[object, int] = {}
+    for place, text in enumerate(known):
+        key = _meaning(text, any_case)
+        loose[key] = -1 if key in loose else place
+    return [
+        place if place >= 0 else loose.get(_meaning(text, any_case), -1)
+        for text, place in zip(texts, places, strict=True)
+    ]
+
+
+def _meaning(text: str, any_case: bool) -> object:
+    if text[:1] in "+-.0123456789" and len(text) <= 15:  # longer ones could collide as floats
+        try:
+            return float(text)
+        except ValueError:
+            pass
+    return text.lower() if any_case or text.lower() in ("true", "false") else text

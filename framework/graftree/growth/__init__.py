@@ -1,0 +1,1 @@
+"""The greedy builder and its compiled scans. Start reading at builder.py."""

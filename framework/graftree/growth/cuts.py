@@ -1,0 +1,224 @@
+"""The scan of numeric columns. A cut's number is how many of the segment's entries lie below it."""
+
+import numpy as np
+
+from graftree.arrays import Array, at, inlined, kernel
+from graftree.growth.layout import (
+    BEST_SIDE,
+    BRANCH,
+    IS_MISSING_CODE,
+    UNKNOWN,
+    Candidates,
+    Frontier,
+    Plan,
+    Shard,
+    Tables,
+    Tests,
+    add_entry,
+    add_missing_variants,
+    class_of,
+    class_total,
+    clear,
+    known_stop,
+    rank_of,
+    slot_of,
+    two_way_missing_branch,
+    weight_of,
+)
+from graftree.tree.tree import IS_MISSING, PRESENCE, THRESHOLD
+
+SAME_WIDTH = True  # whether all candidates have as many branches
+
+
+@inlined
+def _allowed_range(
+    plan: Plan, frontier: Frontier, shard: Shard, segment: int, known: int, need: float
+) -> tuple[int, int]:
+    """The first and last entry above a cut that leaves a weight of `need` on both sides."""
+    start, stop = shard.start[segment], shard.start[segment + 1]
+    if need <= 0:
+        return start + 1, known - 1
+    zeros = 0.0
+    if shard.has_zeros[segment]:
+        zeros = class_total(plan, frontier.totals[shard.node[segment]])
+        zeros -= weight_of(plan, frontier, shard, segment, start, stop)
+    # Real entries weigh more than 0, so a weight of 0 marks the one that stands for the zeros.
+    low, below = start, 0.0
+    while low < known and below < need:
+        below += weight_of(plan, frontier, shard, segment, low, low + 1) or zeros
+        low += 1
+    high, above = known, 0.0
+    while high >= low and above < need:
+        high -= 1
+        above += weight_of(plan, frontier, shard, segment, high, high + 1) or zeros
+    return low, high
+
+
+@inlined
+def _list_cuts(
+    plan: Plan, entries: Array, start: int, low: int, high: int, code: Array, n: int
+) -> tuple[int, int]:
+    """Append the cuts worth scoring to `code[:n]`. Returns the new `n`, and the cuts allowed.
+
+    A convex criterion cannot peak inside a run of one class, so a cut is dropped when the values
+    on both sides of it are pure in the same class. The first and last cut always stay.
+    """
+    if low < high and rank_of(plan, entries[low]) == rank_of(plan, entries[high]):
+        high = low
+    n -= 1
+    n_allowed = 0
+    keep_all = not plan.skip_pure_runs
+    keep_last, value_is_mixed = True, True
+    for index in range(low, high + 1):
+        difference = entries[at(index)] ^ entries[at(index - 1)]
+        class_changes = (class_of(plan, difference) != 0) | keep_all
+        if rank_of(plan, difference) != 0:
+            n += keep_last
+            code[at(n)] = (index - start) << 1
+            keep_last = class_changes | value_is_mixed
+            value_is_mixed = False
+            n_allowed += 1
+        else:
+            keep_last |= class_changes
+            value_is_mixed |= class_changes
+    return n + 1, n_allowed
+
+
+@kernel
+def list_candidates(
+    plan: Plan, frontier: Frontier, shard: Shard, need: Array
+) -> tuple[Array, Array, Array, Array]:
+    """The candidates' segments and codes; and for each segment, its cuts and their branches."""
+    n_segments = len(shard.node)
+    room = len(shard.entries) * (2 if plan.policy == BEST_SIDE else 1)
+    segments, code = np.empty(room, np.int32), np.empty(room, np.int32)
+    n_cuts, width = np.ones(n_segments, np.int64), np.empty(n_segments, np.int64)
+    n = 0
+    for segment in range(n_segments):
+        width[segment] = 3 if plan.policy == BRANCH and plan.any_missing else 2
+        if need[segment] == np.inf:
+            continue
+        start, stop = shard.start[segment], shard.start[segment + 1]
+        known = known_stop(plan, shard, segment)
+        low, high = _allowed_range(plan, frontier, shard, segment, known, need[segment])
+        first = n
+        n, n_allowed = _list_cuts(plan, shard.entries, start, low, high, code, n)
+        n_cuts[segment] = max(n_allowed, 1)
+        if known < stop and plan.policy >= BEST_SIDE:
+            missing = weight_of(plan, frontier, shard, segment, known, stop)
+            rest = class_total(plan, frontier.totals[shard.node[segment]]) - missing
+            n = add_missing_variants(plan, code, first, n, min(missing, rest) >= need[segment])
+        for index in range(first, n):
+            segments[at(index)] = segment
+    return segments[:n], code[:n], n_cuts, width
+
+
+@inlined
+def _begin_segment(plan: Plan, frontier: Frontier, shard: Shard, segment: int, sums: Array) -> None:
+    below, known, missing, zeros = sums[0], sums[1], sums[2], sums[3]
+    node, stop = shard.node[segment], known_stop(plan, shard, segment)
+    first_slot, totals = frontier.start[node], frontier.totals[node]
+    clear(missing)
+    for index in range(stop, shard.start[segment + 1]):
+        add_entry(plan, frontier, first_slot, shard.entries[at(index)], missing)
+    clear(below)
+    if shard.has_zeros[segment]:
+        for index in range(shard.start[segment], stop):
+            if class_of(plan, shard.entries[at(index)]) != plan.n_classes:
+                add_entry(plan, frontier, first_slot, shard.entries[at(index)], below)
+    for channel in range(len(totals)):
+        known[channel] = totals[channel] - missing[channel]
+        zeros[channel] = known[channel] - below[channel]
+        below[channel] = 0.0
+
+
+@inlined
+def _fill(
+    plan: Plan,
+    frontier: Frontier,
+    shard: Shard,
+    batch: Candidates,
+    out: Tables,
+    sums: Array,
+    place: Array,
+    n_channels: int,
+) -> None:
+    below, known, missing, zeros = sums[0], sums[1], sums[2], sums[3]
+    segment, reached = place[0], place[1]
+    index = 0
+    while index < len(batch.code):
+        if batch.segment[index] != segment:
+            segment = batch.segment[index]
+            reached = shard.start[segment]
+            _begin_segment(plan, frontier, shard, segment, sums)
+        node, start = shard.node[segment], shard.start[segment]
+        first_slot, first = frontier.start[node], index
+        while index < len(batch.code) and batch.segment[at(index)] == segment:
+            cut = start + (batch.code[at(index)] >> 1)
+            while reached < cut:
+                entry = shard.entries[at(reached)]
+                reached += 1
+                if class_of(plan, entry) != plan.n_classes:
+                    add_entry(plan, frontier, first_slot, entry, below)
+                else:
+                    for channel in range(n_channels):
+                        below[channel] += zeros[channel]
+            for channel in range(n_channels):
+                out.known[0, channel, at(index)] = below[channel]
+                out.known[1, channel, at(index)] = known[channel] - below[channel]
+            out.node[at(index)] = node
+            index += 1
+        if plan.any_missing:
+            for channel in range(n_channels):
+                for candidate in range(first, index):
+                    out.missing[channel, at(candidate)] = missing[channel]
+            for candidate in range(first, index):
+                out.missing_branch[candidate] = two_way_missing_branch(plan, batch.code[candidate])
+    place[0], place[1] = segment, reached
+
+
+@kernel
+def fill_tables(
+    plan: Plan,
+    frontier: Frontier,
+    shard: Shard,
+    batch: Candidates,
+    out: Tables,
+    sums: Array,
+    place: Array,
+) -> None:
+    """Fill the first two branches. `sums` and `place` carry a scan on from the batch before."""
+    if sums.shape[1] == 2:  # the same code, which the compiler unrolls
+        _fill(plan, frontier, shard, batch, out, sums, place, 2)
+    else:
+        _fill(plan, frontier, shard, batch, out, sums, place, sums.shape[1])
+
+
+@kernel
+def apply_tests(
+    plan: Plan, frontier: Frontier, shard: Shard, chosen: Candidates, tests: Tests
+) -> None:
+    """Describe each chosen candidate's test, and give the slots of its node their branches."""
+    for index, segment in enumerate(chosen.segment):
+        node, code = shard.node[segment], chosen.code[index]
+        start, stop = shard.start[segment], shard.start[segment + 1]
+        cut, known = start + (code >> 1), known_stop(plan, shard, segment)
+        branch = tests.branch[frontier.start[node] : frontier.start[node + 1]]
+        if shard.has_zeros[segment]:
+            zeros_at = start
+            while class_of(plan, shard.entries[zeros_at]) != plan.n_classes:
+                zeros_at += 1
+            for slot in range(len(branch)):
+                branch[slot] = zeros_at >= cut
+        for place in range(start, stop):
+            entry = shard.entries[at(place)]
+            if class_of(plan, entry) != plan.n_classes:
+                branch[at(slot_of(plan, entry))] = int(place >= cut) if place < known else UNKNOWN
+        tests.n_children[node] = 2
+        tests.missing_branch[node] = two_way_missing_branch(plan, code)
+        if code == IS_MISSING_CODE:
+            tests.test[node] = IS_MISSING
+        else:
+            tests.test[node] = PRESENCE if plan.presence else THRESHOLD
+            tests.ranks[node, 0] = rank_of(plan, shard.entries[cut - 1])
+            tests.ranks[node, 1] = rank_of(plan, shard.entries[cut])

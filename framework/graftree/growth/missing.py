@@ -1,0 +1,67 @@
+"""The missing-value policies: once for whole batches of tables, and once for a chosen test."""
+
+import numpy as np
+
+from graftree.arrays import Array, inlined, kernel
+from graftree.growth.layout import (
+    BEST_SIDE,
+    BRANCH,
+    FRACTIONAL,
+    MAJORITY,
+    Frontier,
+    Plan,
+    Shard,
+    Tables,
+    known_stop,
+    weight_of,
+)
+from graftree.tree.tree import SHARED, STAYS
+
+TIED = 1 - 1e-10
+
+
+def place_missing(plan: Plan, tables: Tables) -> Array:
+    """[branch, channel, candidate] the sums with the missing rows where the policy puts them."""
+    if not plan.any_missing:
+        return tables.known
+    sizes = tables.known[:, : plan.n_classes].sum(axis=1)
+    if plan.policy == FRACTIONAL:
+        share = sizes / sizes.sum(axis=0)
+    else:
+        branch = tables.missing_branch
+        if plan.policy == MAJORITY:
+            branch = (sizes >= TIED * sizes.max(axis=0)).argmax(axis=0)
+        share = np.arange(len(sizes))[:, None] == branch
+    placed: Array = share[:, None, :] * tables.missing
+    placed += tables.known
+    return placed
+
+
+@inlined
+def branch_for_missing(plan: Plan, sizes: Array, scored: int, any_seen: bool) -> int:
+    """Where a node sends missing values, given the known weight of its branches.
+
+    `scored` is where the chosen candidate put them, and `any_seen` whether the node has any.
+    """
+    if plan.policy == FRACTIONAL:
+        return SHARED
+    if plan.policy >= BEST_SIDE and any_seen:
+        return scored
+    if plan.policy == BRANCH:
+        return STAYS
+    heaviest, branch = 0.0, 0
+    for size in sizes:
+        heaviest = max(heaviest, size)
+    while sizes[branch] < TIED * heaviest:
+        branch += 1
+    return branch
+
+
+@kernel
+def missing_weight(plan: Plan, frontier: Frontier, shard: Shard) -> Array:
+    """[segment] the weight of the rows whose value is missing."""
+    weight = np.empty(len(shard.node))
+    for segment in range(len(weight)):
+        known, stop = known_stop(plan, shard, segment), shard.start[segment + 1]
+        weight[segment] = weight_of(plan, frontier, shard, segment, known, stop)
+    return weight

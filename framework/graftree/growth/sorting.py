@@ -1,0 +1,146 @@
+"""Sorting each column once, into the root's segments."""
+
+from typing import Any
+
+import numpy as np
+
+from graftree.arrays import Array, Matrix, at, kernel, offsets
+from graftree.growth.layout import Plan, Shard
+
+# Below this share of zeros, getting their sums by subtraction costs more than listing them.
+FEWEST_ZEROS_TO_OMIT = 0.25
+
+
+class SortedColumns:
+    """Sorts columns on demand, and keeps their distinct values so that ranks can be read back."""
+
+    def __init__(self, X: Matrix, y: Array, plan: Plan) -> None:
+        self._y, self._plan = y, plan
+        self._dense = isinstance(X, np.ndarray)
+        self._X = X if self._dense else X.tocsc()
+        self.sizes: Array = np.full(X.shape[1], len(y)) if self._dense else np.diff(self._X.indptr)
+        self._first = offsets(self.sizes + 1)
+        self._values = np.empty(self._first[-1])
+
+    def shard(self, columns: Array, presence: bool) -> Shard:
+        """The root's segments for some columns. With `presence`, values count as 0 or 1."""
+        start = offsets(self.sizes[columns])
+        rows = np.zeros(0, np.int32)
+        cells: Any
+        if self._dense:
+            cells = np.ascontiguousarray(self._X.T[columns])
+        else:
+            part = self._X[:, columns]
+            cells, rows = part.data, part.indices.astype(np.int32)
+        if presence:
+            cells = np.abs(np.sign(cells))
+        # NumPy's vectorised sort falls back to a slow one when it meets a NaN.
+        keys = np.where(np.isnan(cells), np.inf, cells) if self._plan.any_missing else cells
+        if self._dense:
+            order = np.argsort(keys, axis=1).ravel()
+        else:
+            by_value = np.argsort(keys)
+            column_of = np.repeat(np.arange(len(columns)), self.sizes[columns])
+            order = _regroup(by_value, column_of, start)
+        found = self._values, self._first
+        return _pack(self._plan, self._y, columns, start, cells.ravel(), rows, order, *found)
+
+    def value(self, column: Array, rank: Array) -> Array:
+        return np.asarray(self._values[self._first[column] + rank])
+
+    def threshold(self, column: Array, ranks: Array, observed: bool = False) -> Array:
+        """Cuts between pairs of ranks, with low <= cut < high even next to an infinity."""
+        low, high = self.value(column, ranks[:, 0]), self.value(column, ranks[:, 1])
+        with np.errstate(invalid="ignore"):
+            middle = low / 2 + high / 2
+        middle = np.where((low <= middle) & (middle < high), middle, low)
+        if observed:
+            return _last_not_above(self._values, ranks + self._first[column, None], middle)
+        return middle
+
+
+@kernel
+def _last_not_above(values: Array, places: Array, limit: Array) -> Array:
+    found = np.empty(len(limit))
+    for index in range(len(limit)):
+        low, high = places[index, 0], places[index, 1]
+        # A value that is the midpoint but for rounding counts as not above it.
+        slack = 1e-9 * (limit[index] - values[low]) if np.isfinite(values[low]) else 0.0
+        while high - low > 1:
+            middle = (low + high) >> 1
+            if values[middle] <= limit[index] + slack:
+                low = middle
+            else:
+                high = middle
+        found[index] = values[low]
+    return found
+
+
+@kernel
+def _regroup(by_value: Array, column_of: Array, start: Array) -> Array:
+    """From the order of all cells, each column's own order, counted from its first cell."""
+    order, filled = np.empty(len(by_value), np.int64), start.copy()
+    for place in by_value:
+        column = column_of[place]
+        order[filled[column]] = place - start[column]
+        filled[column] += 1
+    return order
+
+
+@kernel
+def _pack(
+    plan: Plan,
+    y: Array,
+    columns: Array,
+    cell_start: Array,
+    all_cells: Array,
+    all_rows: Array,
+    all_orders: Array,
+    all_values: Array,
+    first_value: Array,
+) -> Shard:
+    entries = np.empty(len(all_cells) + len(columns), np.int64)
+    start, kept = np.zeros(len(columns) + 1, np.int64), np.empty(len(columns), np.int64)
+    has_zeros = np.empty(len(columns), np.bool_)
+    sparse, n_segments = len(all_rows) > 0, 0
+    for index, column in enumerate(columns):
+        low, high = cell_start[index], cell_start[index + 1]
+        cells, order, values = all_cells[low:high], all_orders[low:high], all_values[first_value[column] :]
+        n_zeros = len(y) - len(cells)
+        for value in cells:
+            n_zeros += value == 0
+        omit = len(cells) < len(y) or n_zeros >= FEWEST_ZEROS_TO_OMIT * len(y)
+        zeros_are_due = omit
+        n, rank, last = start[n_segments], -1, np.nan
+        for step in range(len(order) + 1):
+            place = order[at(step)] if step < len(order) else 0
+            value = cells[at(place)] if step < len(order) else np.inf
+            if zeros_are_due and value >= 0:
+                rank, zeros_are_due = rank + 1, False
+                values[rank] = 0.0
+                entries[n] = rank << plan.rank_shift | plan.n_classes << plan.class_shift
+                n += 1
+            if step == len(order) or value != value or (omit and value == 0):
+                continue
+            rank += value != last
+            values[at(rank)] = last = value
+            row = all_rows[at(low + place)] if sparse else place
+            entries[at(n)] = rank << plan.rank_shift | y[at(row)] << plan.class_shift | row
+            n += 1
+        n_known = n
+        for place in range(len(cells) if plan.any_missing else 0):
+            if cells[place] != cells[place]:
+                row = all_rows[low + place] if sparse else place
+                entries[n] = plan.missing_rank << plan.rank_shift | y[row] << plan.class_shift | row
+                n += 1
+        if rank + 1 + (n > n_known) >= 2:
+            kept[n_segments], has_zeros[n_segments] = column, omit
+            n_segments += 1
+            start[n_segments] = n
+    return Shard(
+        entries[: start[n_segments]],
+        start[: n_segments + 1],
+        np.zeros(n_segments, np.int64),
+        kept[:n_segments],
+        has_zeros[:n_segments],
+    )

@@ -1,0 +1,1 @@
+"""The hook specifications, the views that hooks receive, discovery and dispatch."""

@@ -1,0 +1,145 @@
+"""What a component is: an attrs class with `@hookimpl` methods, whose fields are its parameters."""
+
+import functools
+import inspect
+import re
+from typing import Any, ClassVar, Self
+
+import attrs
+
+from graftree.errors import ConfigError, suggestion
+from graftree.hooks import specs
+
+ROLE_SPECS: dict[str, type] = {
+    "criterion": specs.CriterionHooks,
+    "stopping": specs.StoppingHooks,
+    "labeling": specs.LabelingHooks,
+    "pruning": specs.PruningHooks,
+    "weighting": specs.WeightingHooks,
+    "classifier": specs.ClassifierHooks,
+    "metric": specs.MetricHooks,
+}
+
+
+def _hooks_in(spec: type) -> tuple[str, ...]:
+    return tuple(name for name, member in vars(spec).items() if hasattr(member, "graftree_spec"))
+
+
+ROLE_HOOKS = {role: _hooks_in(spec) for role, spec in ROLE_SPECS.items()}
+SHARED_HOOKS = _hooks_in(specs.SharedHooks)
+SPECS = {
+    name: getattr(spec, name)
+    for spec in (*ROLE_SPECS.values(), specs.SharedHooks)
+    for name in _hooks_in(spec)
+}
+ROLES = (*ROLE_SPECS, "wrapper")
+
+
+@attrs.frozen
+class Implementation:
+    """One `@hookimpl` method of a component class."""
+
+    hook: str
+    method: str
+    arguments: tuple[str, ...]
+    wraps: bool
+
+
+class Component:
+    """A base for components, which gives them scikit-learn's `get_params` and `set_params`.
+
+    A component's name in YAML is its class's `name`, or else the class's name in snake case.
+    """
+
+    name: ClassVar[str]
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return parameters_of(self)
+
+    def set_params(self, **parameters: Any) -> Self:
+        known = parameters_of(self)
+        for key, value in parameters.items():
+            if key not in known:
+                name = name_of(type(self))
+                raise ConfigError(f"{name!r} has no parameter {key!r}. {suggestion(key, known)}")
+            setattr(self, key, value)
+        return self
+
+
+def parameters_of(component: Any) -> dict[str, Any]:
+    fields = attrs.fields(type(component))
+    return {field.alias: getattr(component, field.name) for field in fields if field.init}
+
+
+def name_of(kind: type) -> str:
+    name = vars(kind).get("name")
+    if isinstance(name, str):
+        return name
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", kind.__name__).lower()
+
+
+def is_component(candidate: object) -> bool:
+    """Whether this is a class that has a hook method, or was meant to."""
+    return isinstance(candidate, type) and (
+        any(hasattr(member, "graftree_impl") for _, member in _methods(candidate))
+        or (issubclass(candidate, Component) and any(hasattr(candidate, hook) for hook in SPECS))
+    )
+
+
+def _methods(kind: type) -> list[tuple[str, Any]]:
+    return inspect.getmembers(kind, inspect.isfunction)
+
+
+@functools.cache
+def implementations(kind: type) -> tuple[Implementation, ...]:
+    """A class's hook methods. The slips that pluggy would let pass are errors here."""
+    if not attrs.has(kind):
+        raise ConfigError(f"{kind.__name__} must be an attrs class: add @attrs.define.")
+    found = []
+    for method, function in _methods(kind):
+        options, where = getattr(function, "graftree_impl", None), f"{kind.__name__}.{method}"
+        if options is None:
+            if method in SPECS:
+                raise ConfigError(f"{where} lacks @graftree.hookimpl, so it would never be called.")
+            continue
+        hook = options.get("specname") or method
+        if hook not in SPECS:
+            raise ConfigError(f"{where} is not a hook. {suggestion(hook, SPECS)}")
+        if options.get("hookwrapper"):
+            raise ConfigError(f"{where} is an old-style wrapper. Use wrapper=True.")
+        arguments = tuple(inspect.signature(function).parameters)[1:]
+        offered = arguments_of(hook)
+        for argument in arguments:
+            if argument not in offered:
+                raise ConfigError(
+                    f"{where} takes {argument!r}, but hook version {specs.HOOK_VERSION} passes "
+                    f"only {', '.join(offered)}."
+                )
+        wraps = bool(options.get("wrapper"))
+        if wraps and not inspect.isgeneratorfunction(function):
+            raise ConfigError(f"{where} is a wrapper, so it must yield: `result = yield`.")
+        found.append(Implementation(hook, method, arguments, wraps))
+    return tuple(found)
+
+
+@functools.cache
+def arguments_of(hook: str) -> tuple[str, ...]:
+    return tuple(inspect.signature(SPECS[hook]).parameters)[1:]
+
+
+@functools.cache
+def roles_of(kind: type) -> tuple[str, ...]:
+    found = implementations(kind)
+    plain = {each.hook for each in found if not each.wraps}
+    plain -= {"compare_features", "min_branch_weight"}  # these alone do not make a criterion
+    roles = [role for role, hooks in ROLE_HOOKS.items() if plain.intersection(hooks)]
+    return (*roles, "wrapper") if any(each.wraps for each in found) else tuple(roles)
+
+
+def acting_as(role: str, kind: type) -> list[Implementation]:
+    """The methods that run when a config names the component in this role."""
+    return [
+        each
+        for each in implementations(kind)
+        if (role == "wrapper" if each.wraps else each.hook in ROLE_HOOKS.get(role, ()) + SHARED_HOOKS)
+    ]

@@ -1,0 +1,164 @@
+"""Decorators that make a component from a plain function, one for each role.
+
+The function's other parameters become the component's, which YAML can set.
+"""
+
+import inspect
+import typing
+from collections.abc import Callable
+from typing import Any, Protocol, overload
+
+import attrs
+import numpy as np
+
+from graftree.arrays import Array
+from graftree.errors import ConfigError
+from graftree.hooks.components import Component, arguments_of, parameters_of
+from graftree.hooks.specs import hookimpl
+from graftree.hooks.training_data import TrainingData
+from graftree.hooks.views import Nodes, Splits
+
+Function = Callable[..., Any]
+
+
+class ComponentClass(Protocol):
+    """A component that is yet to be given its parameters."""
+
+    def __call__(self, *parameters: Any, **named: Any) -> Component: ...
+
+
+class RoleDecorator(Protocol):
+    """Usable bare, or called with options.
+
+    `statistics` is a function of `data`, and of any of the component's parameters, that returns
+    named row statistics. Criteria take `convex`, and metrics `higher_is_better`.
+    """
+
+    @overload
+    def __call__(self, function: Function, /, **options: Any) -> ComponentClass: ...
+    @overload
+    def __call__(self, /, **options: Any) -> Callable[[Function], ComponentClass]: ...
+
+
+def _make_class(
+    function: Function, n_inputs: int, members: dict[str, Any], statistics: Function | None
+) -> Any:
+    hints = typing.get_type_hints(function, include_extras=True)
+    fields = {}
+    for parameter in list(inspect.signature(function).parameters.values())[n_inputs:]:
+        default = attrs.NOTHING if parameter.default is parameter.empty else parameter.default
+        fields[parameter.name] = attrs.field(
+            default=default,
+            type=hints.get(parameter.name),
+            kw_only=parameter.kind is parameter.KEYWORD_ONLY,
+        )
+    if "name" in fields:
+        raise ConfigError(f"{function.__name__} cannot have a parameter `name`: YAML uses that key.")
+    if statistics is not None:
+        wanted = list(inspect.signature(statistics).parameters)[1:]
+
+        def row_statistics(self: Any, data: TrainingData) -> Any:
+            return statistics(data, **{name: getattr(self, name) for name in wanted})
+
+        members["row_statistics"] = hookimpl(row_statistics)
+    members |= {"name": function.__name__, "function": staticmethod(function)}
+    name = function.__name__ if function.__name__.isidentifier() else "anonymous"
+    kind = attrs.make_class(name, fields, (Component,), members, eq=False)
+    # With the function's own address, pickle finds the class where the function was defined.
+    kind.__module__, kind.__qualname__ = function.__module__, function.__qualname__
+    kind.__doc__ = function.__doc__
+    return kind
+
+
+def _decorator(
+    members_for: Callable[[Function], tuple[int, dict[str, Any]]], doc: str, **defaults: Any
+) -> RoleDecorator:
+    def decorate(function: Function | None = None, /, **options: Any) -> Any:
+        if function is None:
+            return lambda function: decorate(function, **options)
+        statistics = options.pop("statistics", None)
+        if unknown := options.keys() - defaults.keys():
+            raise ConfigError(f"This decorator has no option {unknown.pop()!r}.")
+        n_inputs, members = members_for(function)
+        return _make_class(function, n_inputs, members | defaults | options, statistics)
+
+    decorate.__doc__ = doc
+    return typing.cast(RoleDecorator, decorate)
+
+
+def _calling(hook: str) -> Callable[[Function], tuple[int, dict[str, Any]]]:
+    """For a function that takes the hook's arguments first, or those of them that it names."""
+
+    def members_for(function: Function) -> tuple[int, dict[str, Any]]:
+        offered, taken = arguments_of(hook), []
+        for place, name in enumerate(inspect.signature(function).parameters):
+            if place and name not in offered:
+                break
+            taken.append(name if name in offered else offered[0])
+
+        def method(self: Any, *inputs: Any) -> Any:
+            return function(*inputs, **parameters_of(self))
+
+        kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+        signature = inspect.Signature([inspect.Parameter(name, kind) for name in ("self", *taken)])
+        vars(method)["__signature__"] = signature
+        return len(taken), {hook: hookimpl(method)}
+
+    return members_for
+
+
+def _stopping_members(function: Function) -> tuple[int, dict[str, Any]]:
+    after = "best" in inspect.signature(function).parameters
+    return _calling("stop_after" if after else "stop_before")(function)
+
+
+def _impurity_members(function: Function) -> tuple[int, dict[str, Any]]:
+    def of_nodes(self: Any, nodes: Nodes) -> Any:
+        return function(nodes.class_shares, **parameters_of(self))
+
+    def score_splits(self: Any, splits: Splits) -> Array:
+        branches = splits.average(function(splits.class_shares, **parameters_of(self)))
+        return np.asarray(splits.of_node(self.of_nodes) - branches)
+
+    return 1, {"of_nodes": of_nodes, "score_splits": hookimpl(score_splits)}
+
+
+def _table_members(function: Function) -> tuple[int, dict[str, Any]]:
+    def score_splits(self: Any, splits: Splits) -> Array:
+        parameters = parameters_of(self)
+        tables = zip(np.ascontiguousarray(splits.counts), splits.sizes > 0, strict=True)
+        return np.array([function(table[filled], **parameters) for table, filled in tables])
+
+    return 1, {"score_splits": hookimpl(score_splits)}
+
+
+criterion = _decorator(
+    _calling("score_splits"), "Make a criterion of `f(splits) -> [candidate]`.", convex=False
+)
+impurity = _decorator(
+    _impurity_members,
+    """Make a criterion of `f(p) -> [...]`, where `p[..., class]` are class shares.
+
+    The score is the node's impurity less the weighted mean of its branches'. If `f` is concave,
+    the score is convex, and `convex=True` makes the search faster.
+    """,
+    convex=False,
+)
+table_criterion = _decorator(
+    _table_members,
+    "Make a slower criterion of `f(counts[branch, class]) -> number`. No branch is empty.",
+    convex=False,
+)
+stopping = _decorator(
+    _stopping_members,
+    "Make a stopping rule of `f(nodes) -> mask`, or of `f(nodes, best)` to run after the search.",
+)
+labeling = _decorator(_calling("label_leaves"), "Make a labeling of `f(nodes) -> [node, class]`.")
+pruning = _decorator(_calling("prune"), "Make a pruner of `f(tree, data) -> tree`.")
+weighting = _decorator(_calling("weigh_features"), "Make a weighting of `f(tree, data) -> [column]`.")
+classifier = _decorator(
+    _calling("fit_classifier"), "Make a classifier of `f(tree, weights, data) -> predictor`."
+)
+metric = _decorator(
+    _calling("measure"), "Make a metric of `f(fold) -> number`.", higher_is_better=True
+)

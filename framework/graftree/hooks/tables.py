@@ -1,0 +1,151 @@
+"""Fast functions of count tables, which shipped and third-party criteria share.
+
+They take any layout, and are fastest on the one that hooks receive, in which the candidates lie
+next to each other in memory. Logarithms are base 2.
+"""
+
+import math
+from collections.abc import Callable
+
+import numba
+import numpy as np
+from numpy.typing import ArrayLike
+
+from graftree.arrays import Array, inlined, kernel, read_only
+
+_SQRT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
+_LOG2_E = math.log2(math.e)
+_ATANH_SERIES = tuple(2 * _LOG2_E / odd for odd in range(19, 0, -2))
+_STIRLING_SERIES = (1 / 156, -691 / 360360, 1 / 1188, -1 / 1680, 1 / 1260, -1 / 360, 1 / 12)
+
+
+def _log2(x: float) -> float:
+    """For finite x > 0, and finite at 0. Unlike the C library's, loops over it vectorise."""
+    bits = np.float64(x).view(np.int64)
+    exponent = (bits - _SQRT_HALF_BITS) >> 52
+    mantissa = np.int64(bits - (exponent << 52)).view(np.float64)
+    ratio = (mantissa - 1) / (mantissa + 1)
+    series = 0.0
+    for coefficient in _ATANH_SERIES:
+        series = series * (ratio * ratio) + coefficient
+    return float(np.int32(exponent) + ratio * series)
+
+
+_log2 = numba.njit(forceinline=True, error_model="numpy", fastmath={"contract"})(_log2)
+
+
+@kernel
+def _xlogx(values: Array) -> None:
+    for index in range(len(values)):
+        values[index] *= _log2(values[index])
+
+
+@inlined
+def _log_gamma_of(x: float) -> float:
+    # Stirling's series is accurate from 8 up, and Γ(x) = Γ(x + 8) / (x (x + 1) ... (x + 7)).
+    product = x * (x + 1) * (x + 2) * (x + 3) * (x + 4) * (x + 5) * (x + 6) * (x + 7)
+    product, z = (product, x + 8) if x < 8 else (1.0, x)
+    inverse, series = 1 / z, 0.0
+    for coefficient in _STIRLING_SERIES:
+        series = series * (inverse * inverse) + coefficient
+    constant_terms = (series * inverse - z + 0.5 * math.log(2 * math.pi)) * _LOG2_E
+    return (z - 0.5) * _log2(z) + constant_terms - _log2(product)
+
+
+@kernel
+def _log_gamma(values: Array) -> None:
+    for index in range(len(values)):
+        values[index] = _log_gamma_of(values[index]) if values[index] > 0 else np.inf
+
+
+def _elementwise(in_place: Callable[[Array], None], x: ArrayLike) -> Array:
+    values = np.array(x, np.float64, order="K")
+    in_place(values.ravel("K"))
+    return values
+
+
+def xlogx(x: ArrayLike) -> Array:
+    """x·log2(x) for finite x ≥ 0, with 0 at 0."""
+    return _elementwise(_xlogx, x)
+
+
+def log_gamma(x: ArrayLike) -> Array:
+    """log2 of the gamma function, for finite x > 0."""
+    return _elementwise(_log_gamma, x)
+
+
+@kernel
+def _entropy(counts: Array, smoothing: float) -> Array:
+    n_tables, n_classes, n = counts.shape
+    bits, total = np.zeros((n_tables, n)), np.empty(n)
+    for table in range(n_tables):
+        out = bits[table]
+        for index in range(n):
+            total[index] = 0.0
+        for label in range(n_classes):
+            row = counts[table, label]
+            for index in range(n):
+                count = row[index] + smoothing
+                total[index] += count
+                out[index] += count * _log2(count)
+        for index in range(n):
+            whole = total[index] * _log2(total[index])
+            out[index] = max(whole - out[index], 0.0) / max(total[index], 1e-300)
+    return bits
+
+
+def entropy(counts: ArrayLike, smoothing: float = 0.0) -> Array:
+    """The entropy in bits of the counts along the last axis, 0 where they are all 0.
+
+    `smoothing` is added to every count first.
+
+    >>> entropy([[5, 5], [8, 0]]).tolist()
+    [1.0, 0.0]
+    """
+    counts = np.asarray(counts, np.float64)
+    if counts.ndim == 1:
+        return entropy(counts[None], smoothing).reshape(())
+    first_last = np.ascontiguousarray(counts.transpose(*range(1, counts.ndim), 0))
+    tables = first_last.reshape(math.prod(counts.shape[1:-1]), *first_last.shape[-2:])
+    bits = _entropy(read_only(tables), float(smoothing)).reshape(*counts.shape[1:-1], len(counts))
+    return bits.transpose(-1, *range(bits.ndim - 1))
+
+
+@kernel
+def branch_sizes(sums: Array, n_classes: int) -> Array:
+    """[branch, candidate] from sums [branch, channel, candidate]."""
+    sizes = np.zeros((sums.shape[0], sums.shape[2]))
+    for branch in range(len(sizes)):
+        for label in range(n_classes):
+            for index in range(sums.shape[2]):
+                sizes[branch, index] += sums[branch, label, index]
+    return sizes
+
+
+@kernel
+def class_shares(sums: Array, n_classes: int, sizes: Array) -> Array:
+    """[branch, class, candidate], with equal shares in an empty branch."""
+    shares, equal = np.empty((len(sizes), n_classes, sums.shape[2])), 1 / n_classes
+    for branch in range(len(sizes)):
+        for label in range(n_classes):
+            for index in range(sums.shape[2]):
+                size = sizes[branch, index]
+                share = sums[branch, label, index] / size
+                shares[branch, label, index] = share if size > 0 else equal
+    return shares
+
+
+@kernel
+def branch_average(values: Array, sizes: Array) -> Array:
+    """[candidate] the mean of values [branch, candidate] by size, ignoring empty branches."""
+    n = sizes.shape[1]
+    mean, total = np.zeros(n), np.zeros(n)
+    for branch in range(len(sizes)):
+        for index in range(n):
+            size = sizes[branch, index]
+            weighted = size * values[branch, index]
+            mean[index] += weighted if size > 0 else 0.0
+            total[index] += size
+    for index in range(n):
+        mean[index] /= total[index]
+    return mean

@@ -1,0 +1,66 @@
+"""A fitted model: plain data that predicts without the components that made it."""
+
+import contextlib
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import attrs
+import numpy as np
+
+from graftree.arrays import Array
+from graftree.data.costs import Costs
+from graftree.data.schema import Schema
+from graftree.tree.path_costs import added_test_cost
+from graftree.tree.predictors import NotCounts, Predictor, TreePredictor
+from graftree.tree.routing import Routes
+from graftree.tree.tree import Tree
+
+
+@attrs.frozen(eq=False, repr=False)
+class Model:
+    """What `fit` leaves behind, and a model file holds.
+
+    Attributes:
+        config: the resolved config, for the record.
+        missing_markers: what else meant "missing" in the training file, and so does in later ones.
+        versions: the packages that fitted it, if it came from a file.
+    """
+
+    schema: Schema
+    classes: Array
+    tree: Tree
+    feature_weights: Array
+    predictor: Predictor
+    costs: Costs
+    config: Mapping[str, Any]
+    missing_markers: tuple[str, ...] = ()
+    versions: Mapping[str, str] = attrs.Factory(dict)
+
+    @property
+    def predicting_tree(self) -> Tree | None:
+        """The tree, if that is what predicts."""
+        return self.predictor.tree if isinstance(self.predictor, TreePredictor) else None
+
+    def predict(self, X: Any, n_jobs: int | None = None) -> Array:
+        with self._using(n_jobs) as predictor:
+            return self.classes.take(predictor.predict(self.schema.encode(X)))
+
+    def predict_proba(self, X: Any, n_jobs: int | None = None) -> Array:
+        with self._using(n_jobs) as predictor:
+            return predictor.predict_proba(self.schema.encode(X))
+
+    def test_cost(self, X: Any) -> Array:
+        """[row] the cost of the tests on its path; the expected cost, if it takes several."""
+        matrix, tree = self.schema.encode(X), self.predicting_tree
+        if tree is None:  # anything else reads every column
+            return np.full(matrix.shape[0], self.costs.of_all_tests())
+        by_node = tree.sum_down(added_test_cost(tree, self.costs))
+        return Routes(tree, matrix).blend(by_node[:, None])[:, 0]
+
+    @contextlib.contextmanager
+    def _using(self, n_jobs: int | None) -> Iterator[Predictor]:
+        tree = self.predicting_tree
+        try:
+            yield self.predictor if tree is None else TreePredictor(tree, n_jobs)
+        except NotCounts as error:
+            raise error.named(self.schema.features) from None

@@ -1,0 +1,194 @@
+"""The model file: versioned JSON that holds no code, and is checked whole when it is read."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+
+from graftree.arrays import Array
+from graftree.data.costs import CostSpec
+from graftree.data.schema import Schema
+from graftree.data.table import Column
+from graftree.data.text import Vectorizer
+from graftree.errors import GraftreeError, ModelFileError
+from graftree.files import read_bytes, write_atomically
+from graftree.hooks.registry import package_versions
+from graftree.model import Model
+from graftree.structuring import build, convert
+from graftree.tree.predictors import LinearPredictor, Predictor, TreePredictor
+from graftree.tree.tree import THRESHOLD, Tree
+from graftree.tree.validation import REAL_BY_CLASS, WHOLE_BY_NODE, WHOLE_BY_VALUE, tree_fault
+
+FORMAT, FORMAT_VERSION = "graftree-model", 1
+
+
+def save_model(model: Model, path: Path) -> None:
+    if model.classes.dtype.kind not in "biufUO":
+        raise ModelFileError(f"Labels of the type {model.classes.dtype} cannot be saved. Use text.")
+    schema = attrs.asdict(model.schema, filter=lambda field, value: value != field.default)
+    content = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "versions": dict(model.versions) or package_versions(),
+        "config": model.config,
+        "schema": schema | {"vectorizer": attrs.asdict(model.schema.vectorizer)},
+        "missing_markers": model.missing_markers,
+        "classes": model.classes.tolist(),
+        "class_type": model.classes.dtype.kind if model.classes.dtype.kind in "UO" else model.classes.dtype.name,
+        "tree": _tree_content(model.tree),
+        "feature_weights": model.feature_weights.tolist(),
+        "predictor": _predictor_content(model),
+    }
+    lines = [f"{_json(key)}:{_json(value)}" for key, value in content.items()]
+    checksum = _checksum(lines)
+    write_atomically(path, "{\n" + ",\n".join([*lines, f'"sha256":"{checksum}"']) + "\n}\n")
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"), allow_nan=False)
+
+
+def _checksum(lines: list[str]) -> str:
+    return hashlib.sha256("\n".join(lines).encode()).hexdigest()
+
+
+def _tree_content(tree: Tree) -> dict[str, Any]:
+    content = {name: getattr(tree, name).tolist() for name in (*WHOLE_BY_NODE, *WHOLE_BY_VALUE)}
+    cuts = tree.threshold[tree.test == THRESHOLD].tolist()
+    content["thresholds"] = ["-inf" if cut == -np.inf else cut for cut in cuts]
+    content |= {"reasons": tree.reasons, "counts": tree.counts.tolist()}
+    for name in ("scores", "probabilities"):  # most often they are just the class shares
+        if not np.array_equal(getattr(tree, name), tree.counts / tree.weight[:, None]):
+            content[name] = getattr(tree, name).tolist()
+    return content
+
+
+def _predictor_content(model: Model) -> dict[str, Any]:
+    predictor = model.predictor
+    if type(predictor) is TreePredictor:
+        own = predictor.tree is model.tree
+        return {"kind": "tree"} if own else {"kind": "tree", "tree": _tree_content(predictor.tree)}
+    if type(predictor) is LinearPredictor:
+        arrays = attrs.asdict(predictor, recurse=False).items()
+        return {"kind": "linear"} | {name: np.asarray(array).tolist() for name, array in arrays}
+    raise ModelFileError(
+        f"A model file holds no code, so it cannot hold a {type(predictor).__name__}. "
+        "Pickle this model instead."
+    )
+
+
+def read_model(path: Path) -> Model:
+    try:
+        content = json.loads(read_bytes(path))
+    except GraftreeError as error:
+        raise ModelFileError(str(error)) from error
+    except (ValueError, RecursionError) as error:
+        raise ModelFileError(f"{path} is cut off, or is not a model file: {error}.") from error
+    if not isinstance(content, dict) or content.get("format") != FORMAT:
+        raise ModelFileError(f"{path} is not a graftree model file.")
+    version = content.get("format_version")
+    if version != FORMAT_VERSION:
+        raise ModelFileError(
+            f"{path} has format version {version!r}, but this graftree reads version "
+            f"{FORMAT_VERSION}. If a newer graftree wrote it, upgrade."
+        )
+    try:
+        checksum, model = content.pop("sha256"), _model(content)
+        if checksum != _checksum([f"{_json(key)}:{_json(value)}" for key, value in content.items()]):
+            raise ValueError("its checksum does not match")
+    except (KeyError, ValueError, TypeError, AttributeError, OverflowError, IndexError) as error:
+        fault = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
+        raise ModelFileError(f"{path} is damaged or has been edited: {fault}.") from error
+    return model
+
+
+def _model(content: Mapping[str, Any]) -> Model:
+    schema = _schema(content["schema"])
+    classes = _classes(content["classes"], content["class_type"])
+    n_features = len(schema.features)
+    n_values = np.array([len(column.values) for column in schema.features], np.int64)
+    tree, described = _tree(content["tree"], n_values, len(classes)), content["predictor"]
+    predictor: Predictor
+    if described["kind"] == "tree":
+        own = "tree" not in described
+        predictor = TreePredictor(tree if own else _tree(described["tree"], n_values, len(classes)))
+    elif described["kind"] == "linear":
+        coefficients = _finite(described, "coefficients", (n_features, len(classes)))
+        predictor = LinearPredictor(coefficients, _finite(described, "intercept", (len(classes),)))
+    else:
+        raise ValueError(f"the predictor {described['kind']!r} is unknown")
+    names = [column.name for column in schema.features]
+    return Model(
+        schema,
+        classes,
+        tree,
+        _finite(content, "feature_weights", (n_features,)),
+        predictor,
+        build(CostSpec, content["config"]["costs"], "costs").bind(classes.tolist(), names),
+        convert(dict, content["config"]),
+        convert(tuple[str, ...], content["missing_markers"]),
+        convert(dict[str, str], content["versions"]),
+    )
+
+
+def _schema(content: Mapping[str, Any]) -> Schema:
+    inputs = tuple(build(Column, column, "schema.inputs") for column in content["inputs"])
+    for column in inputs:
+        if len(set(column.values)) < len(column.values) or (column.values and not column.is_coded):
+            raise ValueError(f"the values of column {column.name!r} repeat, or do not suit its kind")
+    schema = Schema(
+        inputs,
+        convert(bool, content.get("named", True)),
+        convert(tuple[int, ...], content.get("side_places", ())),
+        build(Vectorizer, content["vectorizer"], "schema.vectorizer"),
+    )
+    sides = set(schema.side_places) & set(range(schema.n_given))
+    if not inputs or len(schema.names) < len(inputs) or len(sides) < len(schema.side_places):
+        raise ValueError("the schema's columns are absent, repeated or misplaced")
+    return schema
+
+
+def _classes(labels: Any, kind: str) -> Array:
+    kinds = {type(label) for label in labels}
+    if not isinstance(labels, list) or len(kinds) != 1 or len(set(labels)) < len(labels):
+        raise ValueError("the classes are absent, repeated or of mixed types")
+    dtype = np.dtype(kind)
+    if dtype.kind not in {str: "UO", bool: "b", int: "iuO", float: "f"}.get(kinds.pop(), "") or dtype.itemsize > 8:
+        raise ValueError("the classes do not suit their type")
+    return np.array(labels, dtype)
+
+
+def _numbers(content: Mapping[str, Any], name: str, kinds: str) -> Array:
+    array = np.array(content[name])
+    if array.size and array.dtype.kind not in kinds:
+        raise ValueError(f"`{name}` holds something other than the numbers that it should")
+    return array.astype(np.float64 if "f" in kinds else np.int64)
+
+
+def _finite(content: Mapping[str, Any], name: str, shape: tuple[int, ...]) -> Array:
+    array = _numbers(content, name, "if")
+    if array.shape != shape or not np.isfinite(array).all():
+        raise ValueError(f"`{name}` is not finite numbers of the shape {shape}")
+    return array
+
+
+def _tree(content: Mapping[str, Any], n_values: Array, n_classes: int) -> Tree:
+    arrays = {name: _numbers(content, name, "i") for name in (*WHOLE_BY_NODE, *WHOLE_BY_VALUE)}
+    counts = _finite(content, "counts", (len(arrays["test"]), n_classes))
+    with np.errstate(all="ignore"):
+        shares = counts / counts.sum(axis=1, keepdims=True)
+    for name in REAL_BY_CLASS:
+        arrays[name] = _numbers(content, name, "if") if name in content else shares
+    cuts, is_cut = np.array(content["thresholds"], np.float64), arrays["test"] == THRESHOLD
+    if cuts.shape != (is_cut.sum(),):
+        raise ValueError("the thresholds do not match the numeric tests")
+    arrays["threshold"] = np.full(len(counts), np.nan)
+    arrays["threshold"][is_cut] = cuts
+    tree = Tree(**arrays, reasons=convert(tuple[str, ...], content["reasons"]))
+    if fault := tree_fault(tree, n_values, n_classes):
+        raise ValueError(fault)
+    return tree

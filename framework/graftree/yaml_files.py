@@ -1,0 +1,101 @@
+"""Reading YAML strictly: keys stay as they were typed, and nothing is silently lost."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from graftree.errors import ConfigError, GraftreeError
+from graftree.files import read_text
+
+MOST_BYTES = 8 * 2**20
+MOST_NESTING = 40
+MOST_VALUES = 1_000_000  # after aliases have been expanded
+
+_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_WHOLE = re.compile(r"[-+]?(0|[1-9][0-9]{0,17})")
+_REAL = re.compile(r"[-+]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?|[-+]?\.inf")
+_WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
+
+
+def read_yaml(path: Path) -> Any:
+    try:
+        if path.is_file() and path.stat().st_size > MOST_BYTES:
+            raise ConfigError(f"{path} is larger than {MOST_BYTES // 2**20} MiB, the limit for YAML.")
+        return parse_yaml(read_text(path), str(path))
+    except GraftreeError as error:
+        raise ConfigError(str(error)) from error
+
+
+def parse_yaml(text: str, source: str) -> Any:
+    """Plain values only. `yes`, `no` and `01` are text, and `1e-3` is a number."""
+    try:
+        _check_size(text, source)
+        root = yaml.compose(text, _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        tabs = " Indent with spaces, not tabs." if re.search(r"^ *\t", text, re.MULTILINE) else ""
+        problem = ", ".join(filter(None, [error.context, error.problem]))
+        raise ConfigError(f"{source}{line}: not valid YAML: {problem}.{tabs}") from error
+    except yaml.YAMLError as error:
+        raise ConfigError(f"{source}: not valid YAML: {error}") from error
+    return None if root is None else _value(root, source, "")
+
+
+def _check_size(text: str, source: str) -> None:
+    """Count on the stream of events, before anything is built."""
+    total, open_at = 0, []
+    sizes: dict[str | None, int] = {}
+    for event in yaml.parse(text, _Loader):
+        if isinstance(event, yaml.AliasEvent):
+            if any(anchor == event.anchor for anchor, _ in open_at):
+                raise ConfigError(f"{source}: the alias *{event.anchor} is inside itself.")
+            total += sizes.get(event.anchor, 1)
+        elif isinstance(event, yaml.CollectionStartEvent):
+            open_at.append((event.anchor, total))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = open_at.pop()
+            sizes[anchor] = total - before
+        total += 1
+        if len(open_at) > MOST_NESTING:
+            raise ConfigError(f"{source} is nested more than {MOST_NESTING} deep, the limit.")
+        if total > MOST_VALUES:
+            raise ConfigError(f"{source} expands to more than {MOST_VALUES:,} values, the limit.")
+
+
+def _value(node: yaml.Node, source: str, path: str, depth: int = 0) -> Any:
+    where = f"{source}, line {node.start_mark.line + 1}"
+    if depth > MOST_NESTING:  # through aliases
+        raise ConfigError(f"{source} is nested more than {MOST_NESTING} deep, the limit.")
+    if not node.tag.startswith("tag:yaml.org,2002:") or "python" in node.tag:
+        raise ConfigError(f"{where}: the tag {node.tag} is not supported.")
+    if isinstance(node, yaml.ScalarNode):
+        return node.value if node.style else _scalar(node.value)
+    if isinstance(node, yaml.SequenceNode):
+        return [_value(item, source, path, depth + 1) for item in node.value]
+    merged: dict[str, Any] = {}
+    own: dict[str, Any] = {}
+    for key, item in node.value:
+        where = f"{source}, line {key.start_mark.line + 1}"
+        if not isinstance(key, yaml.ScalarNode):
+            raise ConfigError(f"{where}: a key must be a plain name.")
+        if key.value in own:
+            raise ConfigError(f"{where}: the key {path + key.value!r} is repeated.")
+        value = _value(item, source, f"{path}{key.value}.", depth + 1)
+        if key.tag.endswith(":merge"):
+            for other in value if isinstance(value, list) else [value]:
+                if not isinstance(other, dict):
+                    raise ConfigError(f"{where}: `<<` takes mappings.")
+                merged = other | merged
+        else:
+            own[key.value] = value
+    return merged | own
+
+
+def _scalar(text: str) -> Any:
+    if _WHOLE.fullmatch(text):
+        return int(text)
+    if _REAL.fullmatch(text):
+        return float(text.replace(".inf", "inf"))
+    return _WORDS.get(text.lower(), text)

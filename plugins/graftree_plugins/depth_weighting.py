@@ -1,0 +1,25 @@
+"""Column weights from a tree."""
+
+from typing import Annotated
+
+import numpy as np
+from attrs.validators import ge
+
+import graftree
+from graftree import Array, TrainingData, Tree
+
+
+def _first_depth(tree: Tree, data: TrainingData) -> Array:
+    """[column] the least depth at which it is tested, with the root at 1; inf if it never is."""
+    depth, tests = np.full(data.n_features, np.inf), tree.feature >= 0
+    np.minimum.at(depth, tree.feature[tests], tree.node_depth[tests] + 1)
+    return depth
+
+
+@graftree.weighting
+def min_depth(tree: Tree, data: TrainingData, strength: Annotated[float, ge(0)] = 5.0) -> Array:
+    """W = 1 + strength/√d for a column first tested at depth d (the root is 1), and otherwise 1.
+
+    Source: Jiang, Zhang and Li, CN104820702A (reconstructed).
+    """
+    return np.asarray(1 + strength / np.sqrt(_first_depth(tree, data)))

@@ -1,0 +1,56 @@
+"""The minimum-description-length tree of Rissanen and Wax (EP0235608). Formulas are reconstructed."""
+
+from typing import Annotated
+
+import attrs
+import numpy as np
+from attrs.validators import gt
+
+import graftree
+from graftree import Array, BestSplits, Nodes, Splits, log_gamma
+
+
+def code_length(counts: Array, n_classes: Array, alpha: float) -> Array:
+    """L(S) = log Γ(n + Kα) − log Γ(Kα) − Σ_j [log Γ(n_j + α) − log Γ(α)], in bits."""
+    prior = n_classes * alpha
+    by_class = log_gamma(counts + alpha).sum(axis=-1) - counts.shape[-1] * log_gamma(alpha)
+    return log_gamma(counts.sum(axis=-1) + prior) - log_gamma(prior) - by_class
+
+
+def n_present(nodes: Nodes) -> Array:
+    return np.asarray((nodes.counts > 0).sum(axis=1))
+
+
+@attrs.define(eq=False)
+class Mdl(graftree.Component):
+    """The bits that a split saves: L(S) − Σ_b L(S_b) − log(number of cuts).
+
+    L is the Dirichlet-multinomial code length over the classes present at the node; `alpha` 0.5 is
+    the Krichevsky–Trofimov code, and 1 the enumerative code. Any number of classes and branches.
+
+    Source: Rissanen and Wax, EP0235608 (reconstructed).
+    """
+
+    alpha: Annotated[float, gt(0)] = 0.5
+
+    @graftree.hookimpl
+    def score_splits(self, splits: Splits) -> Array:
+        branches = code_length(splits.counts, splits.of_node(n_present)[:, None], self.alpha)
+        cost = branches.sum(axis=1) + np.log2(splits.n_cuts)
+        return np.asarray(splits.of_node(self.as_leaves) - cost)
+
+    def as_leaves(self, nodes: Nodes) -> Array:
+        return code_length(nodes.counts, n_present(nodes), self.alpha)
+
+
+@graftree.stopping
+def mdl_siblings(nodes: Nodes, best: BestSplits) -> Array:
+    """Siblings stand or fall together: they stop when Σ (best score − log(columns)) ≤ 1e-9.
+
+    The sum is the bits that their best tests would save. The root always splits.
+
+    Source: Rissanen and Wax, EP0235608 (reconstructed).
+    """
+    saving = best.score - np.log2(best.n_columns)
+    _, family = np.unique(nodes.parent, return_inverse=True)
+    return np.asarray((np.bincount(family, saving)[family] <= 1e-9) & (nodes.depth > 0))

@@ -1,0 +1,81 @@
+"""Naive Bayes on word counts, with a weight W_i for each word (CN104820702A, reconstructed)."""
+
+import attrs
+import numpy as np
+from scipy import sparse
+
+import graftree
+from graftree import Array, LinearPredictor, TrainingData
+
+
+def _log_model(word_counts: Array, documents: Array, total: float, weights: Array) -> LinearPredictor:
+    """ln P(c) + Σ_i W_i·f_i·ln P(i|c), from F[word, class] and N[class]."""
+    weighted = weights[:, None] * word_counts
+    likelihood = (weighted + 1) / (weighted.sum(axis=0) + len(weights))
+    prior = (documents + 1) / (total + len(documents))
+    return LinearPredictor(weights[:, None] * np.log(likelihood), np.log(prior))
+
+
+def _combined(weights: Array, data: TrainingData, own: float, complement: float) -> LinearPredictor:
+    """A sum of the model of each class, and that of all the other classes."""
+    if weights.min() < 0:
+        raise graftree.DataError("Naive Bayes needs column weights of 0 or more.")
+    by_class = sparse.csr_array((data.weight, (data.y, np.arange(data.n_rows))), (data.n_classes, data.n_rows))
+    counts = by_class @ graftree.as_counts(data.X)
+    words, documents = (counts.toarray() if sparse.issparse(counts) else counts).T, data.class_counts
+    total = documents.sum()
+    inside = _log_model(words, documents, total, weights)
+    outside = _log_model(words.sum(axis=1, keepdims=True) - words, total - documents, total, weights)
+    return LinearPredictor(
+        own * inside.coefficients + complement * outside.coefficients,
+        own * inside.intercept + complement * outside.intercept,
+    )
+
+
+@attrs.define(eq=False)
+class _OnCounts(graftree.Component):
+    @graftree.hookimpl
+    def check_data(self, data: TrainingData) -> None:
+        for column in data.features:
+            if column.kind != "numeric":
+                raise graftree.DataError(
+                    f"Naive Bayes needs counts, but column {column.name!r} is {column.kind}. Drop "
+                    "it; or, if it holds documents, name it as `text` (--text)."
+                )
+        graftree.as_counts(data.X)
+
+
+@attrs.define(eq=False)
+class Mnb(_OnCounts):
+    """Multinomial naive Bayes: ln P(c) + Σ_i W_i·f_i·ln P(i|c), with Laplace estimates.
+
+    Source: Jiang, Zhang and Li, CN104820702A (reconstructed).
+    """
+
+    @graftree.hookimpl
+    def fit_classifier(self, weights: Array, data: TrainingData) -> LinearPredictor:
+        return _combined(weights, data, own=1, complement=0)
+
+
+@attrs.define(eq=False)
+class Cnb(_OnCounts):
+    """Complement naive Bayes: −ln P(c̄) − Σ_i W_i·f_i·ln P(i|c̄), where c̄ is all classes but c.
+
+    Source: Jiang, Zhang and Li, CN104820702A (reconstructed).
+    """
+
+    @graftree.hookimpl
+    def fit_classifier(self, weights: Array, data: TrainingData) -> LinearPredictor:
+        return _combined(weights, data, own=0, complement=-1)
+
+
+@attrs.define(eq=False)
+class Ova(_OnCounts):
+    """One against all: the sum of the scores of `mnb` and `cnb`.
+
+    Source: Jiang, Zhang and Li, CN104820702A (reconstructed).
+    """
+
+    @graftree.hookimpl
+    def fit_classifier(self, weights: Array, data: TrainingData) -> LinearPredictor:
+        return _combined(weights, data, own=1, complement=-1)

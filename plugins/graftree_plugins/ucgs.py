@@ -1,0 +1,74 @@
+"""The unit-cost-gain-sensitive tree of Yuan, Zhou and others (CN104850862), reconstructed."""
+
+import attrs
+import numpy as np
+
+import graftree
+from graftree import Array, Costs, Nodes, Splits, TrainingData
+
+LEAST_INCREASE = 0.001  # a negative factor would make useless and costly tests win
+
+
+def unit_cost_gain(counts: Array, costs: Costs) -> Array:
+    """UCG(S, c) = n_c·B_c / Σ_k n_k·C[k→c], for counts [..., class, set]."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.asarray(counts * costs.benefit[:, None] / (costs.misclassification.T @ counts))
+
+
+def _present(nodes: Nodes) -> Array:
+    return np.asarray(nodes.counts > 0)
+
+
+def _best_unit_cost_gain(nodes: Nodes) -> Array:
+    """U(S) = max_c UCG(S⁺, c), where S⁺ has one more row of each class at the node."""
+    return np.asarray(unit_cost_gain((nodes.counts + _present(nodes)).T, nodes.data.costs).max(axis=0))
+
+
+@attrs.define(eq=False)
+class _NeedsPositiveCosts(graftree.Component):
+    @graftree.hookimpl
+    def check_data(self, data: TrainingData) -> None:
+        names, costs = data.classes.tolist(), data.costs
+        for true, predicted in np.argwhere(costs.misclassification + np.eye(len(names)) <= 0):
+            raise graftree.DataError(
+                f"UCGS divides by error costs, so predicting {names[predicted]!r} for a row of "
+                f"{names[true]!r} must cost more than 0."
+            )
+        for label in np.flatnonzero(costs.benefit <= 0):
+            raise graftree.DataError(f"UCGS needs a benefit above 0 for {names[label]!r}.")
+
+
+@attrs.define(eq=False)
+class Asf(_NeedsPositiveCosts):
+    """UCGS's attribute selection factor: (2^Averagegain − 1) · Incr_UCG / (TC_normal + 1).
+
+    Any number of classes and branches. The test cost is the listed one, even if already paid.
+
+    Source: Yuan, Zhou and others, CN104850862 (reconstructed).
+    """
+
+    @graftree.hookimpl
+    def score_splits(self, splits: Splits) -> Array:
+        costs = splits.data.costs
+        padded = splits.counts.transpose(1, 2, 0) + np.ascontiguousarray(splits.of_node(_present).T)
+        branches = splits.average(unit_cost_gain(padded, costs).max(axis=1).T)
+        increase = np.maximum(branches / splits.of_node(_best_unit_cost_gain) - 1, LEAST_INCREASE)
+        average_gain = graftree.information_gain(splits) / splits.n_branches
+        test_cost = splits.test_cost / dearest if (dearest := costs.tests.max()) else 0
+        return np.asarray((np.exp2(average_gain) - 1) * increase / (test_cost + 1))
+
+
+@attrs.define(eq=False)
+class MaxUcg(_NeedsPositiveCosts):
+    """The class with the largest unit cost gain, n_c·B_c / Σ_k n_k·C[k→c]. A pure node takes its own.
+
+    Source: Yuan, Zhou and others, CN104850862 (reconstructed).
+    """
+
+    @graftree.hookimpl
+    def label_leaves(self, nodes: Nodes) -> Array:
+        present = _present(nodes)
+        is_pure = present.sum(axis=1, keepdims=True) == 1
+        gains = np.where(is_pure, present, unit_cost_gain(nodes.counts.T, nodes.data.costs).T)
+        gains = np.minimum(gains, 1e300)  # a sliver of another class could make one overflow
+        return np.asarray(gains / gains.sum(axis=1, keepdims=True))
