@@ -39,7 +39,12 @@ def mdl(table, n_cuts):
     return length(table.sum(axis=0)) - sum(map(length, table)) - math.log2(n_cuts)
 
 
-CRITERIA = {"entropy": fall_in(entropy), "gini": fall_in(gini), "gain_ratio": gain_ratio, "mdl": mdl}
+CRITERIA = {
+    "entropy": fall_in(entropy),
+    "gini": fall_in(gini),
+    "gain_ratio": gain_ratio,
+    "mdl": mdl,
+}
 
 
 def first_best(scored):
@@ -83,7 +88,7 @@ class NaiveBuilder:
         fractions = ((weight > 0) & (weight < self.weight)).any()
         need = max(self.splits["min_leaf"], self.one_row * fractions) * (1 - 1e-9)
         multiway = column in self.nominal and self.splits["nominal"] == "multiway"
-        apart = lost.any() and self.missing in ("best_side", "branch")
+        apart = bool(lost.any()) and self.missing in ("best_side", "branch")
         found, n_cuts = [], 0
 
         def allowed(branches):
@@ -106,7 +111,9 @@ class NaiveBuilder:
             elif self.missing == "majority":
                 shares = [np.eye(len(sizes))[np.argmax(sizes >= sizes.max() * (1 - 1e-10))]]
             for share in shares:
-                found.append((name, [each + part * lost for each, part in zip(known, share, strict=True)]))
+                found.append(
+                    (name, [each + part * lost for each, part in zip(known, share, strict=True)])
+                )
         return found, max(n_cuts, 1)
 
     def best(self, weight, used):

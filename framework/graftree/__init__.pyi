@@ -46,3 +46,6 @@ from .tree.predictors import as_counts as as_counts
 from .tree.tree import Tree as Tree
 
 __version__: str
+from .inspection import NodeReport as NodeReport
+from .kit.bench import try_criterion as try_criterion
+from .kit.conformance import check as check

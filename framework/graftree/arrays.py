@@ -1,34 +1,15 @@
-"""Array types and helpers, and the two ways in which graftree compiles a function."""
+"""Array types and helpers."""
 
 from collections.abc import Callable
 from typing import Any, Generic, TypeAlias, TypeVar, cast
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 Matrix: TypeAlias = Any  # float64 [row, column], as a NumPy array or a SciPy CSR matrix
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 Value = TypeVar("Value")
-
-
-def kernel(function: Function) -> Function:
-    """Compile a function that Python calls. It is cached on disk, and releases the GIL."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
-
-
-def inlined(function: Function) -> Function:
-    """Compile a helper of kernels. It cannot allocate, so it skips atomic reference counts."""
-    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(forceinline=True, error_model="numpy", **options)(function))
-
-
-@inlined
-def at(index: Any) -> Any:
-    """An index known not to be negative, which spares hot loops the check for wrapping."""
-    return np.uint64(index)
 
 
 def read_only(array: Array) -> Array:

@@ -22,7 +22,17 @@ SINGLE = ("criterion", "labeling", "weighting", "classifier")
 SEVERAL = {"stopping": "stopping", "pruning": "pruning", "wrappers": "wrapper"}  # key, and role
 OPTIONS: dict[str, type] = {"splits": SplitOptions, "vectorizer": Vectorizer}
 PLAIN = {"missing": MissingPolicy, "text": tuple[str | int, ...], "side": tuple[str | int, ...]}
-KEYS = ("extends", "plugins", "description", *SINGLE, *SEVERAL, *OPTIONS, *PLAIN, "costs", "max_depth")
+KEYS = (
+    "extends",
+    "plugins",
+    "description",
+    *SINGLE,
+    *SEVERAL,
+    *OPTIONS,
+    *PLAIN,
+    "costs",
+    "max_depth",
+)
 
 
 @attrs.frozen
@@ -46,7 +56,9 @@ class Config:
     def components(self) -> list[tuple[str, Any]]:
         """Each component with its role."""
         single = [(key, getattr(self, key)) for key in SINGLE if getattr(self, key) is not None]
-        return single + [(role, each) for key, role in SEVERAL.items() for each in getattr(self, key)]
+        return single + [
+            (role, each) for key, role in SEVERAL.items() for each in getattr(self, key)
+        ]
 
     def to_dict(self) -> dict[str, Any]:
         """Every setting, as the plain values that YAML and JSON hold."""
@@ -95,13 +107,17 @@ class Draft:
         if isinstance(source, Mapping):
             return self._layered(source, folder, chain)
         if not isinstance(source, str | os.PathLike):
-            raise ConfigError(f"expected a preset, a path or a mapping, not {shortened(repr(source))}.")
+            raise ConfigError(
+                f"expected a preset, a path or a mapping, not {shortened(repr(source))}."
+            )
         if not names_a_file(source):
             base = _preset(str(source))
         else:
             base = _file(folder / source, chain, self.plugins)
         plugins = tuple(dict.fromkeys(self.plugins + base.plugins))
-        return Draft({**self.settings, **base.settings}, plugins, self.files + base.files, base.source)
+        return Draft(
+            {**self.settings, **base.settings}, plugins, self.files + base.files, base.source
+        )
 
     def _layered(self, given: Mapping[str, Any], folder: Path, chain: tuple[Path, ...]) -> "Draft":
         problems, draft = Problems(), self
@@ -132,7 +148,9 @@ class Draft:
         if key == "max_depth":  # short for the stopping rule of that name
             kind = find_component("stopping", key)
             rules = [rule for rule in self.settings.get("stopping", ()) if rule.kind is not kind]
-            return self.with_setting("stopping", rules + [Choice(kind, {"depth": value})] * (value is not None))
+            return self.with_setting(
+                "stopping", rules + [Choice(kind, {"depth": value})] * (value is not None)
+            )
         if key in SINGLE:
             value = None if value is None or value == "none" else self._choice(key, value, old)
         elif key in SEVERAL:
@@ -158,10 +176,17 @@ class Draft:
         kind = value if isinstance(value, type) else type(value)
         if not is_component(kind):
             hint = f" Decorate the function with @graftree.{role}." if callable(value) else ""
-            raise ConfigError(f"expected a name or a component, not {shortened(repr(value))}.{hint}")
+            raise ConfigError(
+                f"expected a name or a component, not {shortened(repr(value))}.{hint}"
+            )
         if role not in roles_of(kind):
             raise ConfigError(f"{name_of(kind)!r} has no hook of a {role}.")
         return Choice(kind, {} if value is kind else parameters_of(value))
+
+    def component(self, role: str, value: Any) -> Any:
+        """One component on its own, from what YAML takes."""
+        choice = self._choice(role, value, None)
+        return build(choice.kind, choice.parameters, name_of(choice.kind))
 
     def overridden(self, path: str, value: Any, folder: Path = Path()) -> "Draft":
         """With one value set by its dotted path, such as `criterion.q` or `pruning.0.alpha`."""
@@ -173,6 +198,12 @@ class Draft:
                 return self._in_list(key, rest, value)
             old = self.settings.get(key, CostSpec()).to_dict() if key == "costs" else {}
             return self.setting(key, nested(old, rest, value), folder)
+
+    def with_overrides(self, pairs: Iterable[tuple[str, Any]], folder: Path = Path()) -> "Draft":
+        draft = self
+        for path, value in pairs:
+            draft = draft.overridden(path, value, folder)
+        return draft
 
     def _in_list(self, key: str, rest: list[str], value: Any) -> "Draft":
         """A component of a list is picked by name or position, or by having the parameter."""
@@ -206,7 +237,8 @@ class Draft:
                     built[key] = build(value.kind, value.parameters, key)
                 elif key in SEVERAL:
                     built[key] = tuple(
-                        build(each.kind, each.parameters, f"{key}.{name_of(each.kind)}") for each in value
+                        build(each.kind, each.parameters, f"{key}.{name_of(each.kind)}")
+                        for each in value
                     )
                 elif key in OPTIONS:
                     built[key] = build(OPTIONS[key], value, key)
@@ -253,11 +285,3 @@ def parse_settings(settings: Iterable[str]) -> list[tuple[str, Any]]:
             raise ConfigError(f"--set takes KEY=VALUE, such as criterion=entropy, not {setting!r}.")
         pairs.append((path.strip(), parse_yaml(text, f"--set {path}")))
     return pairs
-
-
-def load_config(source: Any, overrides: Mapping[str, Any] | None = None) -> Config:
-    """A config from a preset's name, a path or a mapping, with overrides by dotted path."""
-    draft = Draft().extended(source)
-    for path, value in (overrides or {}).items():
-        draft = draft.overridden(path, value)
-    return draft.finish()

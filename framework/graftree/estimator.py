@@ -8,12 +8,16 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import check_random_state
+from sklearn.utils import check_random_state, estimator_html_repr
 
 from graftree.arrays import Array
 from graftree.config import KEYS, Config, Draft
+from graftree.files import write_atomically
+from graftree.inspection import NodeReport
 from graftree.model import Model
 from graftree.model_file import read_model, save_model
+from graftree.render import format_for, render
+from graftree.render.explain import explanations
 from graftree.training import train
 from graftree.tree.tree import Tree
 
@@ -76,13 +80,13 @@ costs, max_depth, text, side, vectorizer
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _draft(self) -> Draft:
+    def draft(self) -> Draft:
         given = {key: value for key in KEYS if (value := vars(self).get(key)) is not None}
         return Draft().extended(self.config).extended(given)
 
     def resolved_config(self) -> Config:
         """The config with the keywords applied, validated."""
-        return self._draft().finish()
+        return self.draft().finish()
 
     def set_params(self, **parameters: Any) -> Self:
         """`criterion__q` and `pruning__alpha` work however the component was named."""
@@ -90,7 +94,9 @@ costs, max_depth, text, side, vectorizer
         for path, value in parameters.items():
             if "__" in path:
                 key = path.partition("__")[0]
-                setattr(self, key, self._draft().overridden(path.replace("__", "."), value).given(key))
+                setattr(
+                    self, key, self.draft().overridden(path.replace("__", "."), value).given(key)
+                )
         return self
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -123,6 +129,46 @@ costs, max_depth, text, side, vectorizer
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON. `graftree.load_model` reads it, without needing its plugins."""
         save_model(self._fitted(), Path(path))
+
+    def show(
+        self,
+        format: str | None = None,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        depth: int | None = None,
+        details: bool = False,
+    ) -> str | bytes:
+        """The tree as text, rules, dot, svg, png, pdf, html, python or sql.
+
+        With a `path` it is written there too, and its suffix can give the format. `depth` cuts a
+        large tree, and `details` adds to the text each node's number and why a leaf is one.
+        """
+        path = None if path is None else Path(path)
+        shown = render(self._fitted(), format_for(format, path), depth, details)
+        if path:
+            write_atomically(path, shown)
+        return shown
+
+    def explain(self, X: Any) -> list[str]:
+        """[row] the tests on its path and what they cost; for naive Bayes, the telling words."""
+        return explanations(self._fitted(), X)
+
+    def inspect(self, X: Any, y: Any, node: int = 0, sample_weight: Any = None) -> NodeReport:
+        """Given the training data again, each column's best candidate at a node."""
+        return NodeReport(
+            self._fitted(), self.resolved_config(), X, y, node, sample_weight, self._seed()
+        )
+
+    # In a notebook a fitted model draws its tree, and an unfitted one scikit-learn's diagram.
+    def _repr_svg_(self) -> str | None:
+        return str(self.show("svg")) if "model_" in vars(self) else None
+
+    def _repr_html_(self) -> str | None:
+        return None if "model_" in vars(self) else estimator_html_repr(self)
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        svg = self._repr_svg_()
+        return {"text/plain": repr(self)} | ({"image/svg+xml": svg} if svg else {})
 
     @property
     def classes_(self) -> Array:
@@ -159,10 +205,7 @@ costs, max_depth, text, side, vectorizer
 
 def load_model(path: str | os.PathLike[str]) -> TreeClassifier:
     """A fitted classifier from a model file. No code is run, and no plugin is needed."""
-    return as_estimator(read_model(Path(path)))
-
-
-def as_estimator(model: Model) -> TreeClassifier:
-    classifier = TreeClassifier(dict(model.config))
+    model = read_model(Path(path))
+    classifier = TreeClassifier(model.recipe())
     classifier.model_ = model
     return classifier

@@ -41,7 +41,9 @@ def read_bytes(path: Path) -> bytes:
             unpacked.seek(0)
             return unpacked.read()
     except (OSError, EOFError, zlib.error) as error:
-        raise DataError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
+        raise DataError(
+            f"Cannot read {path}: {getattr(error, 'strerror', None) or error}."
+        ) from error
 
 
 def decode(content: bytes, source: object, encoding: str | None = None) -> tuple[str, str]:
@@ -52,7 +54,11 @@ def decode(content: bytes, source: object, encoding: str | None = None) -> tuple
     decoded = UnicodeDammit(content, known, user_encodings=["utf-8", "windows-1252"])
     text, found = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
     expected = [name.lower() for name in known] or ENCODINGS
-    if (content and found not in expected) or decoded.contains_replacement_characters or "\0" in text:
+    if (
+        (content and found not in expected)
+        or decoded.contains_replacement_characters
+        or "\0" in text
+    ):
         tried = encoding or "UTF-8, UTF-16 or Windows-1252"
         raise DataError(
             f"{source} is not text in {tried}. If it is text, give its `encoding`, such as gb18030."

@@ -22,6 +22,7 @@ class Model:
 
     Attributes:
         config: the resolved config, for the record.
+        incomplete: the features that had missing values in training.
         missing_markers: what else meant "missing" in the training file, and so does in later ones.
         versions: the packages that fitted it, if it came from a file.
     """
@@ -33,6 +34,7 @@ class Model:
     predictor: Predictor
     costs: Costs
     config: Mapping[str, Any]
+    incomplete: frozenset[int]
     missing_markers: tuple[str, ...] = ()
     versions: Mapping[str, str] = attrs.Factory(dict)
 
@@ -40,6 +42,13 @@ class Model:
     def predicting_tree(self) -> Tree | None:
         """The tree, if that is what predicts."""
         return self.predictor.tree if isinstance(self.predictor, TreePredictor) else None
+
+    def recipe(self) -> dict[str, Any]:
+        """The config, to fit it again. A model file cannot make it name a file to read or run."""
+        recipe = {
+            key: value for key, value in self.config.items() if key not in ("plugins", "extends")
+        }
+        return recipe | {"costs": self.costs.spec.to_dict()}
 
     def predict(self, X: Any, n_jobs: int | None = None) -> Array:
         with self._using(n_jobs) as predictor:

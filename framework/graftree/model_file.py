@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -36,9 +37,12 @@ def save_model(model: Model, path: Path) -> None:
         "versions": dict(model.versions) or package_versions(),
         "config": model.config,
         "schema": schema | {"vectorizer": attrs.asdict(model.schema.vectorizer)},
+        "incomplete": sorted(model.incomplete),
         "missing_markers": model.missing_markers,
         "classes": model.classes.tolist(),
-        "class_type": model.classes.dtype.kind if model.classes.dtype.kind in "UO" else model.classes.dtype.name,
+        "class_type": model.classes.dtype.kind
+        if model.classes.dtype.kind in "UO"
+        else model.classes.dtype.name,
         "tree": _tree_content(model.tree),
         "feature_weights": model.feature_weights.tolist(),
         "predictor": _predictor_content(model),
@@ -58,13 +62,18 @@ def _checksum(lines: list[str]) -> str:
 
 def _tree_content(tree: Tree) -> dict[str, Any]:
     content = {name: getattr(tree, name).tolist() for name in (*WHOLE_BY_NODE, *WHOLE_BY_VALUE)}
-    cuts = tree.threshold[tree.test == THRESHOLD].tolist()
-    content["thresholds"] = ["-inf" if cut == -np.inf else cut for cut in cuts]
+    content["thresholds"] = _maybe_infinite(tree.threshold[tree.test == THRESHOLD])
+    content["split_score"] = _maybe_infinite(tree.split_score)
     content |= {"reasons": tree.reasons, "counts": tree.counts.tolist()}
     for name in ("scores", "probabilities"):  # most often they are just the class shares
         if not np.array_equal(getattr(tree, name), tree.counts / tree.weight[:, None]):
             content[name] = getattr(tree, name).tolist()
     return content
+
+
+def _maybe_infinite(values: Array) -> list[float | str]:
+    """JSON has no number for an infinity, so that is the text "inf" or "-inf"."""
+    return [value if math.isfinite(value) else str(value) for value in values.tolist()]
 
 
 def _predictor_content(model: Model) -> dict[str, Any]:
@@ -98,7 +107,9 @@ def read_model(path: Path) -> Model:
         )
     try:
         checksum, model = content.pop("sha256"), _model(content)
-        if checksum != _checksum([f"{_json(key)}:{_json(value)}" for key, value in content.items()]):
+        if checksum != _checksum(
+            [f"{_json(key)}:{_json(value)}" for key, value in content.items()]
+        ):
             raise ValueError("its checksum does not match")
     except (KeyError, ValueError, TypeError, AttributeError, OverflowError, IndexError) as error:
         fault = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
@@ -130,6 +141,7 @@ def _model(content: Mapping[str, Any]) -> Model:
         predictor,
         build(CostSpec, content["config"]["costs"], "costs").bind(classes.tolist(), names),
         convert(dict, content["config"]),
+        frozenset(convert(tuple[int, ...], content["incomplete"])),
         convert(tuple[str, ...], content["missing_markers"]),
         convert(dict[str, str], content["versions"]),
     )
@@ -139,7 +151,9 @@ def _schema(content: Mapping[str, Any]) -> Schema:
     inputs = tuple(build(Column, column, "schema.inputs") for column in content["inputs"])
     for column in inputs:
         if len(set(column.values)) < len(column.values) or (column.values and not column.is_coded):
-            raise ValueError(f"the values of column {column.name!r} repeat, or do not suit its kind")
+            raise ValueError(
+                f"the values of column {column.name!r} repeat, or do not suit its kind"
+            )
     schema = Schema(
         inputs,
         convert(bool, content.get("named", True)),
@@ -157,7 +171,10 @@ def _classes(labels: Any, kind: str) -> Array:
     if not isinstance(labels, list) or len(kinds) != 1 or len(set(labels)) < len(labels):
         raise ValueError("the classes are absent, repeated or of mixed types")
     dtype = np.dtype(kind)
-    if dtype.kind not in {str: "UO", bool: "b", int: "iuO", float: "f"}.get(kinds.pop(), "") or dtype.itemsize > 8:
+    if (
+        dtype.kind not in {str: "UO", bool: "b", int: "iuO", float: "f"}.get(kinds.pop(), "")
+        or dtype.itemsize > 8
+    ):
         raise ValueError("the classes do not suit their type")
     return np.array(labels, dtype)
 
@@ -186,6 +203,7 @@ def _tree(content: Mapping[str, Any], n_values: Array, n_classes: int) -> Tree:
     cuts, is_cut = np.array(content["thresholds"], np.float64), arrays["test"] == THRESHOLD
     if cuts.shape != (is_cut.sum(),):
         raise ValueError("the thresholds do not match the numeric tests")
+    arrays["split_score"] = np.array(content["split_score"], np.float64)
     arrays["threshold"] = np.full(len(counts), np.nan)
     arrays["threshold"][is_cut] = cuts
     tree = Tree(**arrays, reasons=convert(tuple[str, ...], content["reasons"]))

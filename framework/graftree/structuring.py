@@ -45,7 +45,9 @@ class Problems:
     def add(self, path: str, message: str) -> None:
         self._found.append(f"{path}: {message}" if path else message)
 
-    def unknown_keys(self, given: Mapping[str, Any], valid: typing.Iterable[str], path: str = "") -> None:
+    def unknown_keys(
+        self, given: Mapping[str, Any], valid: typing.Iterable[str], path: str = ""
+    ) -> None:
         known = list(valid)
         for key in given:
             if key not in known:
@@ -108,7 +110,9 @@ def _field_value(field: "attrs.Attribute[Any]", value: Any) -> Any:
     if field.converter:
         return value
     if annotation is None:  # judge by the default, by which 2 may well stand for 2.0
-        annotation = {bool: bool, int: int | float, float: float, str: str}.get(type(field.default), Any)
+        annotation = {bool: bool, int: int | float, float: float, str: str}.get(
+            type(field.default), Any
+        )
     if typing.get_origin(annotation) is not Annotated:
         return convert(annotation, value)
     annotation, *validators = typing.get_args(annotation)
@@ -131,7 +135,9 @@ def convert(annotation: Any, value: Any) -> Any:
             converted = _as(option, value, strictly)
             if converted is not attrs.NOTHING:
                 return converted
-    choices = [each for o in options if typing.get_origin(o) is Literal for each in typing.get_args(o)]
+    choices = [
+        each for o in options if typing.get_origin(o) is Literal for each in typing.get_args(o)
+    ]
     if choices and isinstance(value, str):
         raise ConfigError(f"{value!r} is not a choice. {suggestion(value, choices)}")
     wanted = [_WANTED.get(typing.get_origin(option) or option) for option in options]

@@ -10,7 +10,13 @@ import numpy as np
 from graftree.arrays import Array, read_only
 from graftree.config import Config, plain
 from graftree.data.frames import as_table
-from graftree.data.labels import as_labels, as_weights, declared_classes, number_classes, warn_unlabelled
+from graftree.data.labels import (
+    as_labels,
+    as_weights,
+    declared_classes,
+    number_classes,
+    warn_unlabelled,
+)
 from graftree.data.schema import Schema, learn_schema
 from graftree.errors import DataError, GraftreeWarning
 from graftree.growth.builder import grow
@@ -25,19 +31,33 @@ from graftree.tree.tree import Tree
 
 
 def train(
-    config: Config, X: Any, y: Any, sample_weight: Any = None, n_jobs: int | None = None, seed: int = 0
+    config: Config,
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    n_jobs: int | None = None,
+    seed: int = 0,
+    class_names: Array | None = None,
 ) -> Model:
+    """With `class_names`, `y` holds places among them, which spares sorting labels in every fold."""
     hooks = Hooks(config.components())
-    schema, data = prepare(config, hooks, X, y, sample_weight, seed)
+    schema, data = prepare(config, hooks, X, y, sample_weight, seed, class_names)
+    return fit_prepared(config, hooks, schema, data, n_jobs)
+
+
+def fit_prepared(
+    config: Config, hooks: Hooks, schema: Schema, data: TrainingData, n_jobs: int | None
+) -> Model:
     with Threads(n_jobs) as threads:
         data = attrs.evolve(data, regrow=functools.partial(_grow_labelled, config, hooks, threads))
         tree = data.grow()
         for prune in hooks.pruners():
             tree = _labelled(hooks, prune(tree, data), data)
-    weights = hooks.weigh_features(tree, data)
-    predictor = hooks.fit_classifier(tree, read_only(weights), data)
+        weights = hooks.weigh_features(tree, data)
+        predictor = hooks.fit_classifier(tree, read_only(weights), data)
     resolved = config.to_dict() | {"costs": plain(data.costs.spec.to_dict())}
-    return Model(schema, data.classes, tree, weights, predictor, data.costs, resolved)
+    incomplete = frozenset(data.has_missing.nonzero()[0].tolist())
+    return Model(schema, data.classes, tree, weights, predictor, data.costs, resolved, incomplete)
 
 
 def _grow_labelled(config: Config, hooks: Hooks, threads: Threads, data: TrainingData) -> Tree:
@@ -50,7 +70,13 @@ def _labelled(hooks: Hooks, tree: Tree, data: TrainingData) -> Tree:
 
 
 def prepare(
-    config: Config, hooks: Hooks, X: Any, y: Any, sample_weight: Any = None, seed: int = 0
+    config: Config,
+    hooks: Hooks,
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    seed: int = 0,
+    class_names: Array | None = None,
 ) -> tuple[Schema, TrainingData]:
     """Encode and check the data. All that is learned from it here comes from these rows alone."""
     table, (labels, has_label) = as_table(X), as_labels(y)
@@ -66,6 +92,8 @@ def prepare(
         known += set(labels[has_label & ~used].tolist())
         table, labels, weight = table.take(np.flatnonzero(used)), labels[used], weight[used]
     classes, numbers = number_classes(labels)
+    if class_names is not None:
+        classes, known = class_names[classes], class_names.tolist()
     schema, matrix, side = learn_schema(table, config.text, config.side, config.vectorizer)
     names = [column.name for column in schema.features]
     costs = config.costs.knowing(known).bind(classes.tolist(), names)

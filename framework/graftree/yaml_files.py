@@ -22,7 +22,9 @@ _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 def read_yaml(path: Path) -> Any:
     try:
         if path.is_file() and path.stat().st_size > MOST_BYTES:
-            raise ConfigError(f"{path} is larger than {MOST_BYTES // 2**20} MiB, the limit for YAML.")
+            raise ConfigError(
+                f"{path} is larger than {MOST_BYTES // 2**20} MiB, the limit for YAML."
+            )
         return parse_yaml(read_text(path), str(path))
     except GraftreeError as error:
         raise ConfigError(str(error)) from error

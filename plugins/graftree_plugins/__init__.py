@@ -12,7 +12,9 @@ graftree_hook_version = 1
 @graftree.hookimpl
 def graftree_components() -> list[type]:
     names = [module.name for module in pkgutil.iter_modules(__path__)]
-    return graftree.components_in(*(importlib.import_module(f"{__name__}.{name}") for name in names))
+    return graftree.components_in(
+        *(importlib.import_module(f"{__name__}.{name}") for name in names)
+    )
 
 
 @graftree.hookimpl

@@ -23,3 +23,24 @@ def min_depth(tree: Tree, data: TrainingData, strength: Annotated[float, ge(0)] 
     Source: Jiang, Zhang and Li, CN104820702A (reconstructed).
     """
     return np.asarray(1 + strength / np.sqrt(_first_depth(tree, data)))
+
+
+@graftree.weighting
+def hall(tree: Tree, data: TrainingData) -> Array:
+    """W = 1/√d for a column first tested at depth d (the root is 1), and otherwise 0.
+
+    Source: Hall (2007), for one tree rather than a bag of them.
+    """
+    return np.asarray(1 / np.sqrt(_first_depth(tree, data)))
+
+
+@graftree.weighting
+def gain_importance(tree: Tree, data: TrainingData) -> Array:
+    """Each column's share of Σ n·Gain over the tree's tests, whatever criterion chose them.
+
+    Source: Breiman, Friedman, Olshen and Stone (1984), with entropy as the impurity.
+    """
+    bits, tests = tree.weight * graftree.entropy(tree.counts), tree.feature >= 0
+    gains = np.maximum(bits - np.bincount(tree.parent[1:], bits[1:], tree.n_nodes), 0)
+    totals = np.bincount(tree.feature[tests], gains[tests], data.n_features)
+    return np.asarray(totals / (totals.sum() or 1))

@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+import attrs
 import numpy as np
 from attrs.validators import ge
 
@@ -11,8 +12,8 @@ from graftree import Array, BestSplits, Splits, entropy
 Smoothing = Annotated[float, ge(0)]
 
 
-@graftree.criterion
-def gain_ratio(splits: Splits, smoothing: Smoothing = 0.0) -> Array:
+@attrs.define(eq=False)
+class GainRatio(graftree.Component):
     """Gain / −Σ_b w_b log w_b, where w_b are the branches' shares.
 
     `smoothing` is added to each class's count in the entropies of the gain. Any number of classes
@@ -20,7 +21,17 @@ def gain_ratio(splits: Splits, smoothing: Smoothing = 0.0) -> Array:
 
     Source: Quinlan (1986); smoothing reconstructed from CN104820702A.
     """
-    return graftree.information_gain(splits, smoothing) / np.maximum(entropy(splits.sizes), 1e-300)
+
+    smoothing: Smoothing = 0.0
+
+    @property
+    def convex(self) -> bool:
+        return not self.smoothing  # a convex gain over a concave entropy cannot peak inside a run
+
+    @graftree.hookimpl
+    def score_splits(self, splits: Splits) -> Array:
+        gain = graftree.information_gain(splits, self.smoothing)
+        return np.asarray(gain / np.maximum(entropy(splits.sizes), 1e-300))
 
 
 @graftree.stopping

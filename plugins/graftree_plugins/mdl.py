@@ -7,7 +7,7 @@ import numpy as np
 from attrs.validators import gt
 
 import graftree
-from graftree import Array, BestSplits, Nodes, Splits, log_gamma
+from graftree import Array, BestSplits, Nodes, Splits, TrainingData, Tree, log_gamma
 
 
 def code_length(counts: Array, n_classes: Array, alpha: float) -> Array:
@@ -32,6 +32,7 @@ class Mdl(graftree.Component):
     """
 
     alpha: Annotated[float, gt(0)] = 0.5
+    convex = True
 
     @graftree.hookimpl
     def score_splits(self, splits: Splits) -> Array:
@@ -54,3 +55,21 @@ def mdl_siblings(nodes: Nodes, best: BestSplits) -> Array:
     saving = best.score - np.log2(best.n_columns)
     _, family = np.unique(nodes.parent, return_inverse=True)
     return np.asarray((np.bincount(family, saving)[family] <= 1e-9) & (nodes.depth > 0))
+
+
+@graftree.pruning
+def mdl(tree: Tree, data: TrainingData, alpha: Annotated[float, gt(0)] = 0.5) -> Tree:
+    """The pruning with the shortest code, in bits.
+
+    A leaf costs 1 + L(S), over all the classes. A split costs 1 + log(columns), plus log(cuts in
+    its column over the training set) for a threshold, or a bit for each value of a subset.
+
+    Source: after Mehta, Rissanen and Agrawal (1995), with the code length of the `mdl` criterion.
+    """
+    has_cut, bits = ~np.isnan(tree.threshold), np.zeros(data.n_features)
+    for column in np.unique(tree.feature[has_cut]):
+        values = data.column(column)
+        bits[column] = np.log2(max(len(np.unique(values[~np.isnan(values)])) - 1, 1))
+    test = has_cut * bits[tree.feature] + tree.n_values * (tree.n_values > tree.n_children)
+    as_leaf = 1 + code_length(tree.counts, np.array(data.n_classes), alpha)
+    return tree.collapse_where_cheaper(as_leaf, 1 + np.log2(data.n_features) + test)

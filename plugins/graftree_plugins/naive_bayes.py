@@ -8,7 +8,9 @@ import graftree
 from graftree import Array, LinearPredictor, TrainingData
 
 
-def _log_model(word_counts: Array, documents: Array, total: float, weights: Array) -> LinearPredictor:
+def _log_model(
+    word_counts: Array, documents: Array, total: float, weights: Array
+) -> LinearPredictor:
     """ln P(c) + Σ_i W_i·f_i·ln P(i|c), from F[word, class] and N[class]."""
     weighted = weights[:, None] * word_counts
     likelihood = (weighted + 1) / (weighted.sum(axis=0) + len(weights))
@@ -20,12 +22,19 @@ def _combined(weights: Array, data: TrainingData, own: float, complement: float)
     """A sum of the model of each class, and that of all the other classes."""
     if weights.min() < 0:
         raise graftree.DataError("Naive Bayes needs column weights of 0 or more.")
-    by_class = sparse.csr_array((data.weight, (data.y, np.arange(data.n_rows))), (data.n_classes, data.n_rows))
+    by_class = sparse.csr_array(
+        (data.weight, (data.y, np.arange(data.n_rows))), (data.n_classes, data.n_rows)
+    )
     counts = by_class @ graftree.as_counts(data.X)
-    words, documents = (counts.toarray() if sparse.issparse(counts) else counts).T, data.class_counts
+    words, documents = (
+        (counts.toarray() if sparse.issparse(counts) else counts).T,
+        data.class_counts,
+    )
     total = documents.sum()
     inside = _log_model(words, documents, total, weights)
-    outside = _log_model(words.sum(axis=1, keepdims=True) - words, total - documents, total, weights)
+    outside = _log_model(
+        words.sum(axis=1, keepdims=True) - words, total - documents, total, weights
+    )
     return LinearPredictor(
         own * inside.coefficients + complement * outside.coefficients,
         own * inside.intercept + complement * outside.intercept,

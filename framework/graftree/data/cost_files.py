@@ -42,7 +42,9 @@ def read_turney(path: Path, rename: Any) -> dict[str, Any]:
     names = convert(dict[str, str], rename)
     for name in names.keys() - listed.keys():
         raise DataError(f"rename: {path} has no test {name!r}. {suggestion(name, listed)}")
-    tests = {names.get(name, name): _amount(items[0], where) for name, (where, items) in listed.items()}
+    tests = {
+        names.get(name, name): _amount(items[0], where) for name, (where, items) in listed.items()
+    }
     groups: dict[str, dict[str, float]] = {}
     if grouped:
         expenses = _entries(expense)
@@ -69,7 +71,9 @@ def read_cost_matrix(path: Path) -> dict[str, dict[str, float]]:
     matrix: dict[str, dict[str, float]] = {}
     for where, (actual, *costs) in rows[1:]:
         if len(costs) != len(set(predicted)) or actual.strip() in matrix:
-            raise DataError(f"{where}: expected one row for each class, and one cost for each class.")
+            raise DataError(
+                f"{where}: expected one row for each class, and one cost for each class."
+            )
         matrix[actual.strip()] = {
             name: _amount(cost, where) for name, cost in zip(predicted, costs, strict=True)
         }

@@ -80,16 +80,26 @@ class CostSpec:
         short = {"FP": self.FP, "FN": self.FN, "TR": self.TR, "DF": self.DF}
         given = {key: value for key, value in short.items() if value is not None}
         if given and self.positive is None:
-            raise ValueError(f"{next(iter(given))} needs `positive`, the name of the positive class.")
+            raise ValueError(
+                f"{next(iter(given))} needs `positive`, the name of the positive class."
+            )
         if self.positive is not None and (self.misclassification or self.benefit):
             raise ValueError("give `positive` or else `misclassification` and `benefit`, not both.")
-        parts = [given, self.benefit, self.tests, *self.misclassification.values(), *self.groups.values()]
+        parts = [
+            given,
+            self.benefit,
+            self.tests,
+            *self.misclassification.values(),
+            *self.groups.values(),
+        ]
         for name, amount in (item for part in parts for item in part.items()):
             if not 0 <= amount < math.inf:
                 raise ValueError(f"the amount for {name!r} is {amount}, but must be 0 or more.")
         for name, row in self.misclassification.items():
             if row.get(name, 0) != 0:
-                raise ValueError(f"rightly predicting {name!r} must cost 0. Use `benefit` for gains.")
+                raise ValueError(
+                    f"rightly predicting {name!r} must cost 0. Use `benefit` for gains."
+                )
         members = [name for group in self.groups.values() for name in group]
         for name in members:
             if name not in self.tests or members.count(name) > 1:
@@ -107,7 +117,11 @@ class CostSpec:
     def bind(self, classes: Sequence[object], columns: Sequence[str]) -> Costs:
         """Arrays for these classes and columns. A name that the data lacks is an error."""
         labels = [text_of(label) for label in classes]
-        absent = [name for name, at in zip(self.classes, match(self.classes, labels), strict=True) if at < 0]
+        absent = [
+            name
+            for name, at in zip(self.classes, match(self.classes, labels), strict=True)
+            if at < 0
+        ]
         errors, gains = self._by_class(labels + absent)
         benefit = np.ones(len(labels))
         for place, gain in gains.items():
@@ -127,7 +141,9 @@ class CostSpec:
             rows = self.misclassification
             names = [*rows, *(name for row in rows.values() for name in row), *self.benefit]
             place = _places(names, labels, "class")
-            errors = {(place[a], place[b]): cost for a, row in rows.items() for b, cost in row.items()}
+            errors = {
+                (place[a], place[b]): cost for a, row in rows.items() for b, cost in row.items()
+            }
             return errors, {place[name]: gain for name, gain in self.benefit.items()}
         if len(labels) > 2:
             raise DataError(

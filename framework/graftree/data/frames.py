@@ -25,7 +25,7 @@ EPOCH = datetime.datetime(1970, 1, 1)
 
 
 def library_of(thing: object) -> str:
-    """"pandas" or "polars" for their objects, without importing either."""
+    """ "pandas" or "polars" for their objects, without importing either."""
     modules = {kind.__module__.partition(".")[0] for kind in type(thing).__mro__}
     return next(iter(modules & {"pandas", "polars"}), "")
 
@@ -78,7 +78,9 @@ def is_missing(value: object) -> bool:
 
 
 def _from_objects(name: str, cells: Array) -> tuple[Column, Array]:
-    kinds = {kind for kind in map(type, cells) if kind.__name__ not in ("NoneType", "NAType", "NaTType")}
+    kinds = {
+        kind for kind in map(type, cells) if kind.__name__ not in ("NoneType", "NAType", "NaTType")
+    }
     if all(issubclass(kind, numbers.Number) and kind is not bool for kind in kinds):
         if any(issubclass(kind, complex) for kind in kinds):
             raise DataError("Complex data not supported.")
@@ -120,7 +122,9 @@ def _from_frame(frame: Any, only: Collection[str] | None) -> Table:
         return Table(frame.to_numpy(np.float64), tuple(map(Column, names)), named)
     if all(getattr(dtype, "fill_value", None) == 0 and dtype.kind in "iuf" for dtype in dtypes):
         return Table(canonical(frame.sparse.to_coo()), tuple(map(Column, names)), named)
-    columns = [_from_pandas(name, series) for name, (_, series) in zip(names, frame.items(), strict=True)]
+    columns = [
+        _from_pandas(name, series) for name, (_, series) in zip(names, frame.items(), strict=True)
+    ]
     return Table.of(columns, len(frame), named)
 
 

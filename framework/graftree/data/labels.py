@@ -41,13 +41,17 @@ def as_labels(y: Any) -> tuple[Array, Array]:
 
 def warn_unlabelled(count: int) -> None:
     if count:
-        rows = "1 row has no label and is" if count == 1 else f"{count:,} rows have no label and are"
+        rows = (
+            "1 row has no label and is" if count == 1 else f"{count:,} rows have no label and are"
+        )
         warnings.warn(f"{rows} left out.", GraftreeWarning, stacklevel=2)
 
 
 def declared_classes(y: Any) -> list[Any]:
     """The categories of a categorical target, which a fold need not all contain."""
-    categories = getattr(y.dtype, "categories", None) if library_of(y) and hasattr(y, "dtype") else None
+    categories = (
+        getattr(y.dtype, "categories", None) if library_of(y) and hasattr(y, "dtype") else None
+    )
     return [] if categories is None else list(categories)
 
 
@@ -77,7 +81,9 @@ def _distinct(labels: Array) -> tuple[Array, Array]:
     if labels.dtype == object:  # hashing is much faster than sorting strings
         classes = sorted(set(labels))
         number = {label: place for place, label in enumerate(classes)}
-        return np.array(classes, object), np.fromiter(map(number.get, labels), np.int64, len(labels))
+        return np.array(classes, object), np.fromiter(
+            map(number.get, labels), np.int64, len(labels)
+        )
     classes = np.unique(labels)
     return classes, np.searchsorted(classes, labels)
 

@@ -63,7 +63,7 @@ class Schema:
 
     def encode(self, X: Any) -> Matrix:
         """Any input as the matrix of the features. An unseen nominal value gets the code -1."""
-        table = self._in_order(as_table(X, self.names if self.named else None))
+        table = self.in_order(as_table(X, self.names if self.named else None))
         if table.columns == self.inputs and not self._vectorizers:
             return table.X
         changed = {
@@ -77,7 +77,7 @@ class Schema:
         ]
         return _with_words(table.replacing(changed), list(self._vectorizers), counts)
 
-    def _in_order(self, table: Table) -> Table:
+    def in_order(self, table: Table) -> Table:
         if table.columns == self.inputs:
             return table
         if self.named and table.named:
@@ -146,7 +146,9 @@ def learn_schema(
     as_text = {names[place] for place in places_of(text, names, "to read as text")}
     table = table.select([place for place in range(table.shape[1]) if place not in side_places])
     if table.shape[1] == 0:
-        raise DataError(f"Found 0 feature(s) (shape={table.shape}) while a minimum of 1 is required.")
+        raise DataError(
+            f"Found 0 feature(s) (shape={table.shape}) while a minimum of 1 is required."
+        )
     inputs, text_places, counts, changed = list(table.columns), [], [], {}
     for place, column in enumerate(table.columns):
         if column.kind == "text" or column.name in as_text:

@@ -42,7 +42,9 @@ class Table:
     named: bool = True  # whether the names came with the data
 
     @classmethod
-    def of(cls, columns: Sequence[tuple[Column, Array]], n_rows: int, named: bool = True) -> "Table":
+    def of(
+        cls, columns: Sequence[tuple[Column, Array]], n_rows: int, named: bool = True
+    ) -> "Table":
         X = np.empty((n_rows, len(columns)), order="F")
         for place, (_, values) in enumerate(columns):
             X[:, place] = values
@@ -75,7 +77,9 @@ class Table:
 
     def cells(self, place: int) -> Array:
         """One column's numbers or codes."""
-        return np.asarray(self.X[:, [place]].toarray().ravel() if self.is_sparse else self.X[:, place])
+        return np.asarray(
+            self.X[:, [place]].toarray().ravel() if self.is_sparse else self.X[:, place]
+        )
 
     def decoded(self, place: int) -> Array:
         """One column's numbers, or its values as text with None for the missing."""
@@ -106,7 +110,9 @@ class SparseRows(sparse.csr_matrix):  # type: ignore[misc]
     def __getitem__(self, key: Any) -> Any:
         part = super().__getitem__(key)
         rest = key[1] if isinstance(key, tuple) and len(key) == 2 else ...
-        if isinstance(part, SparseRows) and (rest is ... or (type(rest) is slice and rest == slice(None))):
+        if isinstance(part, SparseRows) and (
+            rest is ... or (type(rest) is slice and rest == slice(None))
+        ):
             part.described = self.described
         return part
 
@@ -134,7 +140,9 @@ def unnamed_columns(count: int) -> tuple[Column, ...]:
 def look_up(by_code: Array, codes: Array, missing: object = np.nan) -> Array:
     """`by_code[codes]`, where codes are floats and may be NaN."""
     places = np.where(np.isnan(codes), len(by_code), codes).astype(np.int64)
-    return np.append(by_code, np.array([missing], by_code.dtype if missing is None else float))[places]
+    return np.append(by_code, np.array([missing], by_code.dtype if missing is None else float))[
+        places
+    ]
 
 
 def text_of(value: object) -> str:

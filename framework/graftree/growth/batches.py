@@ -35,7 +35,9 @@ class Scan:
         """[candidate] the result of `compute`, which is called once for each batch."""
         results = np.empty(len(candidates.code))
         for places, batch, tables in self._batches(candidates):
-            results[places] = compute(splits_view(self.plan, tables, self.nodes, _Batch(self, batch)))
+            results[places] = compute(
+                splits_view(self.plan, tables, self.nodes, _Batch(self, batch))
+            )
         return results
 
     def tables(self, candidates: Candidates, width: int) -> Tables:
@@ -49,16 +51,22 @@ class Scan:
         tests = empty_tests(level.frontier)
         self.apply(Candidates(candidates.segment[one], candidates.code[one]), tests)
         children = count_children(self.plan, self.rows, level.frontier, level.exact, tests)
-        return [level.child_members(tests, children, child) for child in range(len(children.parent))]
+        return [
+            level.child_members(tests, children, child) for child in range(len(children.parent))
+        ]
 
-    def _batches(self, candidates: Candidates) -> Iterator[tuple[Array | slice, Candidates, Tables]]:
+    def _batches(
+        self, candidates: Candidates
+    ) -> Iterator[tuple[Array | slice, Candidates, Tables]]:
         n_channels, progress = self.level.frontier.totals.shape[1], self._new_progress()
         for group, width in self._by_width(candidates, n_channels):
             cells = width * n_channels
             size = max(BATCH_CELLS // cells, min(FEWEST_PER_BATCH, MOST_CELLS // cells), 1)
             size -= 8 * (size % 128 == 0)  # or the rows of a table would compete for cache lines
             for first in range(0, len(candidates.code if group is None else group), size):
-                places = slice(first, first + size) if group is None else group[first : first + size]
+                places = (
+                    slice(first, first + size) if group is None else group[first : first + size]
+                )
                 batch = Candidates(candidates.segment[places], candidates.code[places])
                 yield places, batch, self._fill(batch, width, progress)
 

@@ -63,7 +63,7 @@ def _split_level(search: Search, level: Level, record: Record) -> list[Callable[
         members = functools.partial(level.child_members, tests, children)
         stopped = search.hooks.stop_before(nodes_view(paths, children.counts, search.data, members))
         np.copyto(children.reason, stopped, where=children.reason == SPLIT)
-    record.split(level, feature, tests, children)
+    record.split(level, feature, shortlist.best_score, tests, children)
 
     parts = _in_parts(search, children)
     descend = functools.partial(_next_level, search, level, tests, feature, children, paths)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graftree.arrays import Array, at, inlined, kernel
+from graftree.arrays import Array
+from graftree.compiling import at, inlined, kernel
 from graftree.growth.layout import BEST_SIDE, UNKNOWN, Frontier, Plan, Tests
 from graftree.growth.missing import branch_for_missing
 from graftree.tree.tree import NO_CANDIDATE, PURE, SHARED, SPLIT, STAYS

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from graftree.arrays import Array, at, inlined, kernel
+from graftree.arrays import Array
+from graftree.compiling import at, inlined, kernel
 from graftree.growth.layout import (
     BEST_SIDE,
     BRANCH,

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graftree.arrays import Array, at, inlined
+from graftree.arrays import Array
+from graftree.compiling import at, inlined
 
 POLICIES = ("fractional", "majority", "best_side", "branch")
 FRACTIONAL, MAJORITY, BEST_SIDE, BRANCH = range(4)
@@ -143,7 +144,9 @@ def add_entry(plan: Plan, frontier: Frontier, first_slot: int, entry: int, sums:
 
 
 @inlined
-def weight_of(plan: Plan, frontier: Frontier, shard: Shard, segment: int, lo: int, hi: int) -> float:
+def weight_of(
+    plan: Plan, frontier: Frontier, shard: Shard, segment: int, lo: int, hi: int
+) -> float:
     """The weight of some of a segment's entries, leaving out the one for zeros."""
     first_slot = frontier.start[shard.node[segment]]
     total = 0.0

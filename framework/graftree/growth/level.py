@@ -8,6 +8,7 @@ import numpy as np
 from graftree.arrays import Array
 from graftree.growth.children import Children
 from graftree.growth.layout import UNKNOWN, Frontier, Shard, Tests
+from graftree.hashing import scrambled
 from graftree.hooks.training_data import TrainingData
 from graftree.hooks.views import Members, Nodes
 from graftree.tree.tree import SHARED
@@ -45,14 +46,6 @@ class Paths:
             seed = scrambled(self.seed[parent], place - children.first[parent])
         above = counts.take(parent, axis=0)
         return Paths(self.depth + 1, place + first, self.number[parent], above, tested, seed)
-
-
-def scrambled(seed: Array, number: Array) -> Array:
-    """A random-looking function of both (SplitMix64), so no order of work can change a draw."""
-    mixed = seed + (number.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
-    return np.asarray(mixed ^ (mixed >> np.uint64(31)))
 
 
 @attrs.define(eq=False)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from graftree.arrays import Array, at, inlined, kernel
+from graftree.arrays import Array
+from graftree.compiling import at, inlined, kernel
 from graftree.growth.layout import (
     BEST_SIDE,
     UNKNOWN,
@@ -64,9 +65,7 @@ def sum_by_value(plan: Plan, frontier: Frontier, shard: Shard, segment: int, tab
 
 
 @inlined
-def send_by_value(
-    plan: Plan, frontier: Frontier, shard: Shard, segment: int, tests: Tests
-) -> None:
+def send_by_value(plan: Plan, frontier: Frontier, shard: Shard, segment: int, tests: Tests) -> None:
     """Give a node's slots their branches, once `tests.value_branch` has those of its values."""
     node, known = shard.node[segment], known_stop(plan, shard, segment)
     first_slot = frontier.start[node]

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from graftree.arrays import Array, at, inlined, kernel
+from graftree.arrays import Array
+from graftree.compiling import at, inlined, kernel
 from graftree.growth.children import Children, Moves
 from graftree.growth.layout import (
     UNKNOWN,
@@ -81,7 +82,12 @@ def _close_segment(
             out.entries[index] = out.entries[index + 1]
     if rank_of(plan, out.entries[start]) == rank_of(plan, out.entries[start + size - 1]):
         return n
-    out.start[n + 1], out.node[n], out.column[n], out.has_zeros[n] = start + size, node, column, zeros
+    out.start[n + 1], out.node[n], out.column[n], out.has_zeros[n] = (
+        start + size,
+        node,
+        column,
+        zeros,
+    )
     return n + 1
 
 
@@ -164,7 +170,10 @@ def _deal_all(
             cursor[low] += n_first
             cursor[low + 1] += n_second
         else:
-            branches, missing_branch = tests.branch[frontier.start[node] :], tests.missing_branch[node]
+            branches, missing_branch = (
+                tests.branch[frontier.start[node] :],
+                tests.missing_branch[node],
+            )
             _deal_in_many(
                 plan, entries, move, branches, missing_branch, next_node, scratch, cursor[low:high]
             )

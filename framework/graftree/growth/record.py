@@ -23,11 +23,13 @@ class Record:
     def stop(self, numbers: Array, reason: Array) -> None:
         self._stops.append((numbers, reason))
 
-    def split(self, level: Level, feature: Array, tests: Tests, children: Children) -> None:
+    def split(
+        self, level: Level, feature: Array, score: Array, tests: Tests, children: Children
+    ) -> None:
         """Note a level's tests and children. Later changes to `children.reason` count too."""
         first_child = children.first[:-1] + self.n_nodes
         described = tests.test, tests.n_children, tests.missing_branch, tests.n_values, tests.ranks
-        self._tests.append((level.paths.number, feature, first_child, *described))
+        self._tests.append((level.paths.number, feature, score, first_child, *described))
         if tests.n_values.any():
             starts = offsets(tests.n_values)
             slots = np.arange(starts[-1])
@@ -41,16 +43,16 @@ class Record:
         test, first_child, n_children, first_value, n_values = np.zeros((5, self.n_nodes), np.int64)
         feature, missing_branch = np.full(self.n_nodes, -1), np.full(self.n_nodes, STAYS)
         threshold, values = np.full(self.n_nodes, np.nan), np.zeros((2, 0), np.int64)
-        reason = np.concatenate(self._reasons)
+        score, reason = np.zeros(self.n_nodes), np.concatenate(self._reasons)
         if self._stops:
             numbers, why = map(np.concatenate, zip(*self._stops, strict=True))
             reason[numbers] = why
         if self._tests and columns:
             node, *fields, ranks = map(np.concatenate, zip(*self._tests, strict=True))
-            targets = feature, first_child, test, n_children, missing_branch, n_values
+            targets = feature, score, first_child, test, n_children, missing_branch, n_values
             for target, field in zip(targets, fields, strict=True):
                 target[node] = field
-            feature[test == LEAF] = -1
+            feature[test == LEAF], score[test == LEAF] = -1, 0
             first_value[node] = offsets(n_values[node])[:-1]
             cut = test[node] == THRESHOLD
             threshold[node[cut]] = columns.threshold(feature[node[cut]], ranks[cut], observed)
@@ -60,7 +62,7 @@ class Record:
                 values = np.array([codes, branch], np.int64)
         counts = np.concatenate(self._counts)
         links = Links(
-            test, feature, threshold, missing_branch, first_child, n_children,
+            test, feature, threshold, score, missing_branch, first_child, n_children,
             first_value, n_values, counts, reason, values[0], values[1],
         )  # fmt: skip
         return Tree.from_links(links, reasons)

@@ -6,14 +6,16 @@ from types import ModuleType
 import attrs
 import numpy as np
 
-from graftree.arrays import Array, at, inlined, kernel
+from graftree.arrays import Array
+from graftree.compiling import at, inlined, kernel
 from graftree.growth import cuts, multiway, subsets
 from graftree.growth.batches import Scan, splits_view
 from graftree.growth.children import WEIGHT_SLACK, Rows
 from graftree.growth.layout import Candidates, Plan, Shard, Tables, Tests, empty_tests
-from graftree.growth.level import Level, scrambled
+from graftree.growth.level import Level
 from graftree.growth.missing import missing_weight
 from graftree.growth.options import SplitOptions
+from graftree.hashing import scrambled
 from graftree.hooks.dispatch import Hooks
 from graftree.hooks.training_data import TrainingData
 from graftree.hooks.views import BestSplits, ColumnBests, Members, Nodes, Splits
@@ -55,8 +57,10 @@ def _best_of_segments(
 
 
 @kernel
-def _best_of_nodes(n_nodes: int, node: Array, column: Array, score: Array) -> tuple[Array, Array]:
-    """[node] the place of the first column that ties with the best, and that column; or -1."""
+def _best_of_nodes(
+    n_nodes: int, node: Array, column: Array, score: Array
+) -> tuple[Array, Array, Array]:
+    """[node] the place of the first column that ties with the best, and that column, or -1; and the score."""
     highest = np.full(n_nodes, -np.inf)
     winner, feature = np.full(n_nodes, -1, np.int64), np.full(n_nodes, -1, np.int64)
     for index in range(len(node)):
@@ -66,7 +70,7 @@ def _best_of_nodes(n_nodes: int, node: Array, column: Array, score: Array) -> tu
         is_tied = score[index] > -np.inf and score[index] >= _tied_with(highest[owner])
         if is_tied and (winner[owner] < 0 or column[index] < feature[owner]):
             winner[owner], feature[owner] = index, column[index]
-    return winner, feature
+    return winner, feature, highest
 
 
 @attrs.define(eq=False)
@@ -80,9 +84,11 @@ class Shortlist:
     score: Array
     winner: Array = attrs.field(init=False)  # [node] a place in the list, or -1
     feature: Array = attrs.field(init=False)  # [node] the winner's column, or -1
+    best_score: Array = attrs.field(init=False)  # [node]
 
     def choose(self, n_nodes: int) -> None:
-        self.winner, self.feature = _best_of_nodes(n_nodes, self.node, self.column, self.score)
+        best = _best_of_nodes(n_nodes, self.node, self.column, self.score)
+        self.winner, self.feature, self.best_score = best
 
     def pick(self, places: Array) -> list[tuple[Scan, Candidates, Array]]:
         """Some of the list, by shard; each with where those candidates stand in `places`."""
@@ -106,7 +112,7 @@ class Shortlist:
         """The winners of the chosen nodes, as hooks see them."""
         places = self.winner[chosen]
         n_columns = np.bincount(self.node, minlength=len(self.winner))[chosen]
-        score, feature = self.score[places], self.feature[chosen]
+        score, feature = self.best_score[chosen], self.feature[chosen]
         return BestSplits(score, n_columns, feature, nodes, lambda: self.splits(places, nodes))
 
     def splits(self, places: Array, nodes: Nodes) -> Splits:
@@ -174,14 +180,18 @@ class Search:
 
         tasks = list(zip(level.shards, self.needs(level, nodes), strict=True))
         scans, best, *lists = zip(*self.threads.map(search, tasks, self.is_large(level.shards)))
-        node, column, score = (each[0] if len(each) == 1 else np.concatenate(each) for each in lists)
+        node, column, score = (
+            each[0] if len(each) == 1 else np.concatenate(each) for each in lists
+        )
         shortlist = Shortlist(list(scans), list(best), node, column, score)
         if self.hooks.has("compare_features"):
             shortlist.score = self._compared(shortlist, level, nodes)
         shortlist.choose(len(nodes))
         return shortlist
 
-    def scan(self, level: Level, nodes: Nodes, shard: Shard, need: Array) -> tuple[Scan, Candidates]:
+    def scan(
+        self, level: Level, nodes: Nodes, shard: Shard, need: Array
+    ) -> tuple[Scan, Candidates]:
         scanner = self.scanner_for(shard)
         segment, code, *sizes = scanner.list_candidates(self.plan, level.frontier, shard, need)
         scan = Scan(self.plan, self.rows, level, nodes, shard, scanner, *sizes)
@@ -216,17 +226,21 @@ class Search:
         return np.split(skipped, np.cumsum([len(shard.node) for shard in level.shards])[:-1])
 
     def _compared(self, shortlist: Shortlist, level: Level, nodes: Nodes) -> Array:
+        pairs = list(zip(shortlist.scans, shortlist.candidates, strict=True))
+
         def by_column(values: Array, absent: float) -> Array:
             table = np.full((len(nodes), self.data.n_features), absent)
             table[shortlist.node, shortlist.column] = values
             return table
 
         def measure(compute: Callable[[Splits], Array]) -> Array:
-            pairs = list(zip(shortlist.scans, shortlist.candidates, strict=True))
             parts = self.threads.map(
                 lambda pair: pair[0].measure(compute, pair[1]), pairs, self.is_large(level.shards)
             )
             return by_column(np.concatenate(parts), np.nan)
 
-        best = ColumnBests(by_column(shortlist.score, -np.inf), nodes, measure)
+        n_cuts = np.concatenate([scan.n_cuts[some.segment] for scan, some in pairs])
+        best = ColumnBests(
+            by_column(shortlist.score, -np.inf), by_column(n_cuts, 1), nodes, measure
+        )
         return np.asarray(self.hooks.compare_features(best)[shortlist.node, shortlist.column])

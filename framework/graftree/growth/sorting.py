@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from graftree.arrays import Array, Matrix, at, kernel, offsets
+from graftree.arrays import Array, Matrix, offsets
+from graftree.compiling import at, kernel
 from graftree.growth.layout import Plan, Shard
 
 # Below this share of zeros, getting their sums by subtraction costs more than listing them.
@@ -105,7 +106,11 @@ def _pack(
     sparse, n_segments = len(all_rows) > 0, 0
     for index, column in enumerate(columns):
         low, high = cell_start[index], cell_start[index + 1]
-        cells, order, values = all_cells[low:high], all_orders[low:high], all_values[first_value[column] :]
+        cells, order, values = (
+            all_cells[low:high],
+            all_orders[low:high],
+            all_values[first_value[column] :],
+        )
         n_zeros = len(y) - len(cells)
         for value in cells:
             n_zeros += value == 0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graftree.arrays import Array, offsets, stored_values
+from graftree.arrays import Array, offsets
 from graftree.errors import DataError
 from graftree.growth.children import Rows, new_frontier
 from graftree.growth.layout import FRACTIONAL, MAJORITY, POLICIES, Plan
@@ -12,6 +12,7 @@ from graftree.growth.search import Search
 from graftree.growth.sorting import SortedColumns
 from graftree.hooks.dispatch import Hooks
 from graftree.hooks.training_data import TrainingData
+from graftree.hooks.views import Members
 from graftree.threads import Threads
 
 # A shard is copied at every level, so its size bounds the extra memory.
@@ -20,14 +21,17 @@ FEWEST_ENTRIES_PER_SHARD = 15_000
 
 
 def new_search(
-    data: TrainingData, hooks: Hooks, options: SplitOptions, missing: MissingPolicy, threads: Threads
+    data: TrainingData,
+    hooks: Hooks,
+    options: SplitOptions,
+    missing: MissingPolicy,
+    threads: Threads,
 ) -> Search:
     slot_bits, class_bits = data.n_rows.bit_length(), data.n_classes.bit_length()
     rank_bits = 63 - slot_bits - class_bits
     if rank_bits < (data.n_rows + 1).bit_length():
         raise DataError(f"{data.n_rows:,} rows of {data.n_classes:,} classes are too many.")
-    values, policy = stored_values(data.X), POLICIES.index(missing)
-    any_missing = bool(values.size and np.isnan(values.min()))
+    policy, any_missing = POLICIES.index(missing), bool(data.has_missing.any())
     shares_rows = any_missing and policy == FRACTIONAL
     # Under `majority`, the missing rows change sides part of the way through a run.
     keeps_convexity = not hooks.sums_in_search and not (any_missing and policy == MAJORITY)
@@ -46,13 +50,17 @@ def new_search(
     )
     statistics = data.statistics.values if hooks.sums_in_search else np.zeros((0, 0))
     one_row = min(1.0, float(data.weight.mean()))
-    rows = Rows(data.y.astype(np.int32), data.weight.copy(), np.array(statistics, order="C"), one_row)
+    rows = Rows(
+        data.y.astype(np.int32), data.weight.copy(), np.array(statistics, order="C"), one_row
+    )
     return Search(data, hooks, options, plan, rows, threads)
 
 
-def root_level(search: Search) -> Level:
-    """The root, as yet without shards."""
-    data, counts = search.data, search.data.class_counts[None].copy()
+def root_level(search: Search, members: Members | None = None) -> Level:
+    """The root, as yet without shards: of all the rows, or of some with weights of their own."""
+    data = search.data
+    rows, weight = members or (np.arange(data.n_rows), search.rows.weight)
+    counts = np.bincount(data.y[rows], weight, data.n_classes)[None]
     draws = search.options.features_per_node(data.n_features) < data.n_features
     paths = Paths(
         depth=0,
@@ -62,16 +70,17 @@ def root_level(search: Search) -> Level:
         tested=np.zeros((1, data.n_features), bool) if data.costs.tests.any() else None,
         seed=np.array([data.seed], np.uint64) if draws else None,
     )
-    start, row = np.array([0, data.n_rows]), np.arange(data.n_rows, dtype=np.int32)
-    exact = np.zeros(0) if search.plan.plain else search.rows.weight
+    start, row = np.array([0, len(rows)]), rows.astype(np.int32)
+    exact = np.zeros(0) if search.plan.plain else weight
     frontier, one_row = new_frontier(search.plan, search.rows, start, row, exact, counts)
     return Level(paths, counts, frontier, exact, one_row, [])
 
 
-def sort_columns(search: Search, root: Level) -> SortedColumns:
+def sort_columns(search: Search, root: Level, rows: Array | None = None) -> SortedColumns:
     """Give the root its shards. Numeric and nominal columns never share one."""
     data, plan = search.data, search.plan
-    columns = SortedColumns(data.X, search.rows.y, plan)
+    X, y = (data.X, search.rows.y) if rows is None else (data.X[rows], search.rows.y[rows])
+    columns = SortedColumns(X, y, plan)
     tasks = [
         (part, plan.presence and not nominal)
         for nominal in (False, True)

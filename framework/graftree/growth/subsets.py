@@ -11,7 +11,8 @@ A candidate's number, from 1, says which values go to the first branch:
 
 import numpy as np
 
-from graftree.arrays import Array, inlined, kernel
+from graftree.arrays import Array
+from graftree.compiling import inlined, kernel
 from graftree.growth.layout import (
     BEST_SIDE,
     BRANCH,
@@ -43,7 +44,9 @@ def _n_orderings(plan: Plan, totals: Array, n_values: int) -> int:
     n_present = 0
     for label in range(plan.n_classes):
         n_present += totals[label] > 0
-    if plan.one_vs_rest or n_values <= (FEW_VALUES if n_present > 2 else FEW_VALUES_WITH_TWO_CLASSES):
+    if plan.one_vs_rest or n_values <= (
+        FEW_VALUES if n_present > 2 else FEW_VALUES_WITH_TWO_CLASSES
+    ):
         return 0
     return min(n_present, MOST_ORDERINGS) if n_present > 2 else 1
 

@@ -141,5 +141,9 @@ def acting_as(role: str, kind: type) -> list[Implementation]:
     return [
         each
         for each in implementations(kind)
-        if (role == "wrapper" if each.wraps else each.hook in ROLE_HOOKS.get(role, ()) + SHARED_HOOKS)
+        if (
+            role == "wrapper"
+            if each.wraps
+            else each.hook in ROLE_HOOKS.get(role, ()) + SHARED_HOOKS
+        )
     ]

@@ -43,9 +43,12 @@ class RoleDecorator(Protocol):
 def _make_class(
     function: Function, n_inputs: int, members: dict[str, Any], statistics: Function | None
 ) -> Any:
-    hints = typing.get_type_hints(function, include_extras=True)
-    fields = {}
-    for parameter in list(inspect.signature(function).parameters.values())[n_inputs:]:
+    fields, own = {}, list(inspect.signature(function).parameters.values())[n_inputs:]
+    # Only these are resolved, as the inputs' types may have been imported for type checking alone.
+    annotated = {each.name: each.annotation for each in own if each.annotation is not each.empty}
+    holder = type("Parameters", (), {"__annotations__": annotated})
+    hints = typing.get_type_hints(holder, getattr(function, "__globals__", {}), {}, True)
+    for parameter in own:
         default = attrs.NOTHING if parameter.default is parameter.empty else parameter.default
         fields[parameter.name] = attrs.field(
             default=default,
@@ -53,7 +56,9 @@ def _make_class(
             kw_only=parameter.kind is parameter.KEYWORD_ONLY,
         )
     if "name" in fields:
-        raise ConfigError(f"{function.__name__} cannot have a parameter `name`: YAML uses that key.")
+        raise ConfigError(
+            f"{function.__name__} cannot have a parameter `name`: YAML uses that key."
+        )
     if statistics is not None:
         wanted = list(inspect.signature(statistics).parameters)[1:]
 
@@ -155,10 +160,15 @@ stopping = _decorator(
 )
 labeling = _decorator(_calling("label_leaves"), "Make a labeling of `f(nodes) -> [node, class]`.")
 pruning = _decorator(_calling("prune"), "Make a pruner of `f(tree, data) -> tree`.")
-weighting = _decorator(_calling("weigh_features"), "Make a weighting of `f(tree, data) -> [column]`.")
+weighting = _decorator(
+    _calling("weigh_features"), "Make a weighting of `f(tree, data) -> [column]`."
+)
 classifier = _decorator(
     _calling("fit_classifier"), "Make a classifier of `f(tree, weights, data) -> predictor`."
 )
 metric = _decorator(
-    _calling("measure"), "Make a metric of `f(fold) -> number`.", higher_is_better=True
+    _calling("measure"),
+    "Make a metric of `f(fold) -> number`.",
+    higher_is_better=True,
+    is_a_time=False,
 )

@@ -47,7 +47,11 @@ def _blame(who: str, hook: str, error: Exception) -> Exception:
 
 def _guarded(who: str, component: object, impl: Implementation) -> Callable[..., Any]:
     """The method as pluggy will call it: with all the hook's arguments, and checked."""
-    method, check, offered = getattr(component, impl.method), CHECKS[impl.hook], arguments_of(impl.hook)
+    method, check, offered = (
+        getattr(component, impl.method),
+        CHECKS[impl.hook],
+        arguments_of(impl.hook),
+    )
     wanted = [offered.index(name) for name in impl.arguments]
     gathers = not SPECS[impl.hook].graftree_spec["firstresult"]
 

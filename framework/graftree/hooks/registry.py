@@ -18,6 +18,7 @@ from graftree.hooks.components import is_component, name_of, roles_of
 from graftree.hooks.specs import HOOK_VERSION, DiscoveryHooks
 
 SHIPPED = "graftree"
+_LOCAL = "graftree_local_file_"
 
 
 @attrs.frozen(eq=False)
@@ -104,6 +105,17 @@ def package_versions() -> dict[str, str]:
     return plugins | python | {name: metadata.version(name) for name in libraries}
 
 
+def plugin_versions(package: str) -> list[str]:
+    """The versions of the installed plugins whose code is in this top-level package."""
+    points = [point for _, point in _entry_points() if point.module.partition(".")[0] == package]
+    return [point.dist.version for point in points if point.dist]
+
+
+def source_digest(module_name: str) -> str | None:
+    """The hash of the text of a local file, given the name of the module that it became."""
+    return module_name.rpartition("_")[2] if module_name.startswith(_LOCAL) else None
+
+
 def load_local_file(path: Path) -> Provider:
     try:
         return _run_local_file(path.resolve(), path.read_bytes())
@@ -114,7 +126,7 @@ def load_local_file(path: Path) -> Provider:
 @functools.cache
 def _run_local_file(path: Path, source: bytes) -> Provider:
     digest = hashlib.sha256(source).hexdigest()
-    module = types.ModuleType(f"{path.stem}_{digest[:8]}")
+    module = types.ModuleType(_LOCAL + digest)
     module.__file__ = str(path)
     # Importable only while it runs. Afterwards cloudpickle sends its components to other
     # processes and machines by value, so they need no copy of the file.
@@ -123,7 +135,9 @@ def _run_local_file(path: Path, source: bytes) -> Provider:
         exec(compile(source, path, "exec", dont_inherit=True), vars(module))
         return _provider(path.stem, digest, module)
     except (Exception, SystemExit) as error:
-        lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)]
+        lines = [
+            f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)
+        ]
         place = f", line {lines[-1]}" if lines else ""
         raise ConfigError(f"The plugin file {path}{place} failed. {_describe(error)}") from error
     finally:
@@ -143,10 +157,14 @@ def find_preset(name: str, experiment: bool = False) -> Path:
 def _offers(provider: Provider, what: str) -> Mapping[str, type | Path]:
     if what in ("preset", "experiment"):
         return provider.preset_files("experiments" if what == "experiment" else "")
-    return {name: kind for (role, name), kind in provider.components.items() if role == what}
+    return {
+        name: kind
+        for (role, name), kind in provider.components.items()
+        if what in (role, "component")
+    }
 
 
-def _same_name(one: str, other: str) -> bool:
+def same_name(one: str, other: str) -> bool:
     return one.lower().replace("-", "_") == other.lower().replace("-", "_")
 
 
@@ -154,7 +172,7 @@ def _find(what: str, full_name: str, local: list[Provider]) -> type | Path:
     owner, _, name = full_name.rpartition(":")
 
     def having(providers: Iterable[Provider]) -> list[Provider]:
-        chosen = [each for each in providers if not owner or _same_name(each.name, owner)]
+        chosen = [each for each in providers if not owner or same_name(each.name, owner)]
         return [each for each in chosen if name in _offers(each, what)]
 
     shipped = (_load_package(*pair) for pair in _entry_points() if pair[0] == SHIPPED)

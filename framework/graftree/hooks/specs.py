@@ -114,7 +114,8 @@ class MetricHooks(Protocol):
     def measure(self, fold: Any) -> float:
         """Return a number for one tested fold, a `graftree.Fold`; NaN where it does not apply.
 
-        A component with `higher_is_better = False` is ranked the other way.
+        A component with `higher_is_better = False` is ranked the other way. With
+        `is_a_time = True`, a fit that had to compile anything is done again before it is measured.
         """
 
 

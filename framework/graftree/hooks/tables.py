@@ -11,7 +11,8 @@ import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
-from graftree.arrays import Array, inlined, kernel, read_only
+from graftree.arrays import Array, read_only
+from graftree.compiling import inlined, kernel
 
 _SQRT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 _LOG2_E = math.log2(math.e)

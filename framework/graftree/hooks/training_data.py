@@ -10,6 +10,7 @@ from graftree.arrays import Array, Matrix, lazy
 from graftree.data.costs import Costs
 from graftree.data.table import Column
 from graftree.errors import DataError, suggestion
+from graftree.hashing import row_hashes
 from graftree.tree.routing import Routes
 from graftree.tree.tree import Tree
 
@@ -107,6 +108,14 @@ class TrainingData:
         """[column] how many values a nominal column has in the training set; 0 if numeric."""
         return np.array([len(column.values) for column in self.features], np.int64)
 
+    @lazy
+    def has_missing(self) -> Array:
+        """[column]"""
+        if isinstance(self.X, np.ndarray):
+            anywhere = np.isnan(self.X.min())
+            return np.isnan(self.X).any(axis=0) if anywhere else np.zeros(self.n_features, bool)
+        return np.bincount(self.X.indices[np.isnan(self.X.data)], minlength=self.n_features) > 0
+
     def column(self, feature: int) -> Array:
         """[row] one column's values."""
         if isinstance(self.X, np.ndarray):
@@ -130,6 +139,16 @@ class TrainingData:
             side=SideColumns({name: values[rows] for name, values in self.side.items()}),
             statistics=statistics,
         )
+
+    def folds(self, n_folds: int) -> Array:
+        """[row] stratified random folds, which follow the seed and not the order of the rows.
+
+        Rows that are the same share a fold, so a row of weight 3 still acts like three copies.
+        """
+        keys = row_hashes(self.X, self.seed) >> np.uint64(16) | self.y.astype(
+            np.uint64
+        ) << np.uint64(48)
+        return np.asarray(np.unique(keys, return_inverse=True)[1] % n_folds)
 
     def grow(self) -> Tree:
         """Grow and label a tree on this data with the config's components, without pruning it."""

@@ -42,7 +42,11 @@ class Nodes:
     def __init__(
         self, counts: Array, depth: Array, parent: Array, data: TrainingData, source: NodeSource
     ) -> None:
-        self.counts, self.depth, self.parent = read_only(counts), read_only(depth), read_only(parent)
+        self.counts, self.depth, self.parent = (
+            read_only(counts),
+            read_only(depth),
+            read_only(parent),
+        )
         self.data, self._source = data, source
         self._remembered: dict[Hashable, Array] = {}
 
@@ -144,6 +148,11 @@ class Splits:
         return self._missing[: self._n_classes].T
 
     @lazy
+    def any_missing(self) -> bool:
+        """Whether any row of the batch lacks its value. If not, `known` equals `counts`."""
+        return self._missing is not None and bool(self._missing.any())
+
+    @lazy
     def sizes(self) -> Array:
         """[candidate, branch] the weight of each branch."""
         return branch_sizes(self._sums, self._n_classes).T
@@ -228,7 +237,12 @@ class BestSplits(Splits):
     """
 
     def __init__(
-        self, score: Array, n_columns: Array, feature: Array, nodes: Nodes, fill: Callable[[], Splits]
+        self,
+        score: Array,
+        n_columns: Array,
+        feature: Array,
+        nodes: Nodes,
+        fill: Callable[[], Splits],
     ) -> None:
         self.score, self.n_columns = read_only(score), read_only(n_columns)
         self.node, self.nodes, self.data = np.arange(len(score)), nodes, nodes.data
@@ -246,15 +260,20 @@ class ColumnBests:
 
     Attributes:
         scores: [node, column] from `score_splits`, `-inf` where there is no candidate.
+        n_cuts: [node, column] the cuts or subsets that it was chosen among; at least 1.
         nodes: the nodes being searched.
         data: the training data.
     """
 
     def __init__(
-        self, scores: Array, nodes: Nodes, measure: Callable[[Callable[[Splits], Array]], Array]
+        self,
+        scores: Array,
+        n_cuts: Array,
+        nodes: Nodes,
+        measure: Callable[[Callable[[Splits], Array]], Array],
     ) -> None:
         self.scores, self.nodes, self.data = read_only(scores), nodes, nodes.data
-        self._measure = measure
+        self.n_cuts, self._measure = read_only(n_cuts), measure
 
     def measure(self, compute: Callable[[Splits], Array]) -> Array:
         """[node, column] `compute(splits)` for those candidates, NaN where there is none."""

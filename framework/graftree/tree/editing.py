@@ -4,7 +4,8 @@ import itertools
 
 import numpy as np
 
-from graftree.arrays import Array, Matrix, at, inlined, kernel
+from graftree.arrays import Array, Matrix
+from graftree.compiling import at, inlined, kernel
 from graftree.tree.routing import Cells, branch_for, cell, cells_of
 from graftree.tree.tree import NO_CANDIDATE, SHARED, STAYS, Links, Tree, make_leaves
 
@@ -71,7 +72,9 @@ class TreeEditor:
     def _divide(self, node: int, rows: Rows) -> tuple[list[Rows], Array]:
         if not self._links.n_children[node]:
             raise IndexError(f"node {node} is a leaf")
-        start, row, weight, new = _divide(self._links, self._cells, node, *self._checked(node, rows))
+        start, row, weight, new = _divide(
+            self._links, self._cells, node, *self._checked(node, rows)
+        )
         bounds = itertools.pairwise(start.tolist())
         return [(row[low:high], weight[low:high]) for low, high in bounds], new
 
@@ -156,7 +159,9 @@ def _deal(branch: Array, n_branches: int, row: Array, weight: Array) -> tuple[Ar
     filled = start.copy()
     for index in range(len(row)):
         shared = branch[index] == SHARED
-        for each in range(0 if shared else branch[index], n_branches if shared else branch[index] + 1):
+        for each in range(
+            0 if shared else branch[index], n_branches if shared else branch[index] + 1
+        ):
             if not shared or known[each] > 0:
                 place = at(filled[at(each)])
                 dealt_row[place] = row[index]
@@ -175,7 +180,9 @@ def _divide(
 
 
 @kernel
-def _leaf_counts(links: Links, cells: Cells, y: Array, top: int, row: Array, weight: Array) -> Array:
+def _leaf_counts(
+    links: Links, cells: Cells, y: Array, top: int, row: Array, weight: Array
+) -> Array:
     waiting, leaves = [(top, row, weight)], [(row, weight)]
     leaves.pop()
     while len(waiting):

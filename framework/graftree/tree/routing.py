@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graftree.arrays import Array, Matrix, at, inlined, kernel, read_only
+from graftree.arrays import Array, Matrix, read_only
+from graftree.compiling import at, inlined, kernel
 from graftree.threads import Threads
 from graftree.tree.tree import IS_MISSING, PRESENCE, SHARED, STAYS, THRESHOLD, Links, Tree
 
@@ -104,11 +105,14 @@ def _descend(links: Links, cells: Cells, first: int, stop: int, ends: Array) -> 
 
 @inlined
 def _spread(
-    links: Links, weight: Array, cells: Cells, row: int, top: int, nodes: Array, shares: Array
+    links: Links, weight: Array, cells: Cells, row: int, nodes: Array, shares: Array
 ) -> int:
     """List the nodes where the parts of a row end, and return how many there are."""
-    n_ends, waiting = 0, len(nodes) - 1  # ends fill the arrays from the front, a stack from the back
-    nodes[waiting], shares[waiting] = top, 1.0
+    n_ends, waiting = (
+        0,
+        len(nodes) - 1,
+    )  # ends fill the arrays from the front, a stack from the back
+    nodes[waiting], shares[waiting] = 0, 1.0
     while waiting < len(nodes):
         node, share = nodes[waiting], shares[waiting]
         waiting += 1
@@ -133,7 +137,7 @@ def _blend(links: Links, weight: Array, cells: Cells, rows: Array, by_node: Arra
     blended = np.zeros((len(rows), by_node.shape[1]))
     nodes, shares = np.empty(len(weight), np.int64), np.empty(len(weight))
     for index, row in enumerate(rows):
-        for end in range(_spread(links, weight, cells, row, 0, nodes, shares)):
+        for end in range(_spread(links, weight, cells, row, nodes, shares)):
             for column in range(by_node.shape[1]):
                 blended[index, column] += shares[end] * by_node[nodes[end], column]
     return blended
@@ -145,8 +149,15 @@ def _tally(
 ) -> None:
     nodes, shares = np.empty(len(weight), np.int64), np.empty(len(weight))
     for index, row in enumerate(rows):
-        for end in range(_spread(links, weight, cells, row, 0, nodes, shares)):
+        for end in range(_spread(links, weight, cells, row, nodes, shares)):
             out[nodes[end], group[index]] += shares[end] * amount[index]
+
+
+@kernel
+def _parts(links: Links, weight: Array, cells: Cells, row: int) -> tuple[Array, Array]:
+    nodes, shares = np.empty(len(weight), np.int64), np.empty(len(weight))
+    n_ends = _spread(links, weight, cells, row, nodes, shares)
+    return nodes[:n_ends], shares[:n_ends]
 
 
 class Routes:
@@ -189,6 +200,11 @@ class Routes:
             )
         return np.concatenate(parts)
 
+    def parts(self, row: int) -> list[tuple[int, float]]:
+        """The nodes where one row ends, each with its share of the row."""
+        nodes, shares = _parts(self._tree.links, self._tree.weight, self._cells, row)
+        return list(zip(nodes.tolist(), shares.tolist(), strict=True))
+
     def tally(self, group: Array, amount: Array, n_groups: int) -> Array:
         """[node, group] the amounts of the rows that end at each node."""
         tree, shared = self._tree, self.shared
@@ -197,7 +213,9 @@ class Routes:
         sums = np.bincount(self.ends * n_groups + group, whole, tree.n_nodes * n_groups)
         sums = sums.reshape(tree.n_nodes, n_groups)
         if len(shared):
-            _tally(tree.links, tree.weight, self._cells, shared, group[shared], amount[shared], sums)
+            _tally(
+                tree.links, tree.weight, self._cells, shared, group[shared], amount[shared], sums
+            )
         return sums
 
     def sums(self, amounts: Array) -> Array:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import attrs
 import numpy as np
 
-from graftree.arrays import Array, first_best, kernel, offsets
+from graftree.arrays import Array, first_best, offsets
+from graftree.compiling import kernel
 
 # The kinds of test. Branches are numbered from 0.
 LEAF = 0
@@ -31,6 +32,7 @@ class Links(NamedTuple):
     test: Array
     feature: Array
     threshold: Array
+    split_score: Array
     missing_branch: Array
     first_child: Array
     n_children: Array
@@ -50,6 +52,7 @@ class Tree:
         test: [node] the kind of test, 0 at a leaf.
         feature: [node] the tested column, -1 at a leaf.
         threshold: [node] the cut of a numeric test, otherwise NaN.
+        split_score: [node] the criterion's score for the test when it was chosen; 0 at a leaf.
         missing_branch: [node] the branch for a missing value; -1 for all, -2 for none.
         n_children: [node]
         n_values: [node] how many entries of `values` belong to the node.
@@ -64,6 +67,7 @@ class Tree:
     test: Array
     feature: Array
     threshold: Array
+    split_score: Array
     missing_branch: Array
     n_children: Array
     n_values: Array
@@ -85,6 +89,7 @@ class Tree:
             test=links.test[kept],
             feature=links.feature[kept],
             threshold=links.threshold[kept],
+            split_score=links.split_score[kept],
             missing_branch=links.missing_branch[kept],
             n_children=links.n_children[kept],
             n_values=links.n_values[kept],
@@ -144,6 +149,7 @@ class Tree:
             self.test,
             self.feature,
             self.threshold,
+            self.split_score,
             self.missing_branch,
             self.first_child,
             self.n_children,
@@ -158,6 +164,16 @@ class Tree:
     def children(self, node: int) -> range:
         first = int(self.first_child[node])
         return range(first, first + int(self.n_children[node]))
+
+    def branch_values(self, node: int) -> list[list[int]]:
+        """[branch] the codes of the nominal values that take it."""
+        first, groups = self.links.first_value[node], [list[int]() for _ in self.children(node)]
+        listed = slice(first, first + self.n_values[node])
+        for code, branch in zip(
+            self.values[listed].tolist(), self.value_branch[listed], strict=True
+        ):
+            groups[branch].append(code)
+        return groups
 
     def stopped_by(self, node: int) -> str:
         """Why a node is a leaf: "pure", "no candidate", or the component that made it one."""
@@ -195,6 +211,7 @@ def make_leaves(links: Links, nodes: Array | int) -> None:
     links.test[nodes] = LEAF
     links.feature[nodes] = -1
     links.threshold[nodes] = np.nan
+    links.split_score[nodes] = 0
     links.missing_branch[nodes] = STAYS
     links.n_children[nodes] = 0
     links.n_values[nodes] = 0

@@ -22,7 +22,7 @@ def _shape_fault(tree: Tree, n_classes: int) -> str | None:
     expected = [
         (WHOLE_BY_NODE, (n_nodes,), np.int64),
         (WHOLE_BY_VALUE, (n_listed,), np.int64),
-        (("threshold",), (n_nodes,), np.float64),
+        (("threshold", "split_score"), (n_nodes,), np.float64),
         (REAL_BY_CLASS, (n_nodes, n_classes), np.float64),
     ]
     for names, shape, dtype in expected:

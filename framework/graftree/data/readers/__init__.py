@@ -28,10 +28,14 @@ SUFFIXES: dict[str, Format] = {
     ".names": "c45",
 }
 _ARFF_START = re.compile(r"(\s*+%.*+)*+\s*@(relation|attribute)\s", re.IGNORECASE)
-_LIBSVM_START = re.compile(r"(\s*+#.*+|\s*+[-+.\d]++ *+\n)*+\s*[-+.,\de]+[ \t]+(qid|\d+):[-+.\de]+(\s|$)")
+_LIBSVM_START = re.compile(
+    r"(\s*+#.*+|\s*+[-+.\d]++ *+\n)*+\s*[-+.,\de]+[ \t]+(qid|\d+):[-+.\de]+(\s|$)"
+)
 
 
-def read_data(source: str | os.PathLike[str], target: str | int | None = None, **options: Any) -> Dataset:
+def read_data(
+    source: str | os.PathLike[str], target: str | int | None = None, **options: Any
+) -> Dataset:
     """Read a file, a folder of documents, `sklearn:NAME` or `openml:ID`.
 
     Parameters
@@ -58,7 +62,9 @@ def read_dataset(
         weighing = places_of([options.weight] * (options.weight is not None), names, "of weights")
         target = target_place(names, options, contents.target)
         if target in dropped + weighing:
-            raise DataError(f"The target {names[target]!r} cannot also be dropped, or be the weight.")
+            raise DataError(
+                f"The target {names[target]!r} cannot also be dropped, or be the weight."
+            )
         weights = contents.weights
         for place in weighing:
             given = as_weights(conform(table, place, Column(names[place])), table.shape[0])
@@ -68,11 +74,16 @@ def read_dataset(
         left_out = {target, *dropped, *weighing}
         table = table.select([place for place in range(len(names)) if place not in left_out])
         if not len(y) or not table.columns:
-            lacking = "no rows with a label" if table.columns else f"only the column {names[target]!r}"
+            lacking = (
+                "no rows with a label" if table.columns else f"only the column {names[target]!r}"
+            )
             raise DataError(f"There is nothing to learn from: it has {lacking}.")
     if not labelled.all():
         warn_unlabelled(int((~labelled).sum()))
-        table, weights = table.take(np.flatnonzero(labelled)), None if weights is None else weights[labelled]
+        table, weights = (
+            table.take(np.flatnonzero(labelled)),
+            None if weights is None else weights[labelled],
+        )
     if [column.kind for column in table.columns] == ["nominal"] and not options.types:
         table = _as_documents_if_prose(table)
     n_unlabelled = len(labelled) - len(y)
@@ -145,7 +156,10 @@ def _read_format(source: str | os.PathLike[str], request: Request) -> Contents:
         from graftree.data.readers.c45 import read_c45
 
         is_names = _unzipped(path).suffix == ".names"
-        names_file, data_file = c45_partner(path, ".names"), c45_partner(path, ".data") if is_names else path
+        names_file, data_file = (
+            c45_partner(path, ".names"),
+            c45_partner(path, ".data") if is_names else path,
+        )
         if not names_file or not data_file:
             raise DataError(f"{path}: the C4.5 format needs both NAME.names and NAME.data.")
         return read_c45(names_file, data_file, request)
@@ -154,7 +168,9 @@ def _read_format(source: str | os.PathLike[str], request: Request) -> Contents:
         from graftree.data.readers import binary
 
         with located(path):
-            return (binary.read_parquet if form == "parquet" else binary.read_excel)(content, path, request)
+            return (binary.read_parquet if form == "parquet" else binary.read_excel)(
+                content, path, request
+            )
     text, encoding = decode(content, path, options.encoding)
     del content
     with located(path):
@@ -180,18 +196,28 @@ def _text_reader(form: Format | None, text: str) -> Callable[[str, Request], Con
 def _with_types(table: Table, options: ReadOptions) -> Table:
     """Apply `types` and `text` to columns that the file itself typed otherwise."""
     names, changed = table.names, {}
-    kinds = dict(zip(places_of(list(options.types), names, "to give a type"), options.types.values(), strict=True))
+    kinds = dict(
+        zip(
+            places_of(list(options.types), names, "to give a type"),
+            options.types.values(),
+            strict=True,
+        )
+    )
     kinds |= dict.fromkeys(places_of(options.text, names, "to read as text"), "text")
     for place, wanted in kinds.items():
         column, (kind, _, date_format) = table.columns[place], wanted.partition(":")
         if kind == column.kind:
             continue
         if kind in ("numeric", "date"):
-            new = Column(column.name, "date" if kind == "date" else "numeric", (), date_format or None)
+            new = Column(
+                column.name, "date" if kind == "date" else "numeric", (), date_format or None
+            )
             changed[place] = new, conform(table, place, new)
         else:
             cells = table.cells(place)
-            new, cells = (column, cells) if column.is_coded else numbers_as_nominal(column.name, cells)
+            new, cells = (
+                (column, cells) if column.is_coded else numbers_as_nominal(column.name, cells)
+            )
             changed[place] = attrs.evolve(new, kind="text" if kind == "text" else "nominal"), cells
     return table.replacing(changed)
 

@@ -21,10 +21,25 @@ _ATTRIBUTE = re.compile(rf"@attribute\s+({_WORD})\s*(.*)", re.IGNORECASE)
 _NOMINAL = re.compile(rf"\{{((?:[\s,]|{_WORD})*+)\}}\s*(%.*)?")
 _TYPE = re.compile(rf"([a-z]+)\s*(?:[\[(][^%]*|({_WORD}))?\s*(%.*)?", re.IGNORECASE)
 _DATA = re.compile(r"^[ \t]*@data[ \t]*(%.*)?$", re.IGNORECASE | re.MULTILINE)
-_KINDS = {"numeric": "numeric", "real": "numeric", "integer": "numeric", "string": "string", "date": "date"}
+_KINDS = {
+    "numeric": "numeric",
+    "real": "numeric",
+    "integer": "numeric",
+    "string": "string",
+    "date": "date",
+}
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _JAVA_DATE_FIELDS = {
-    **{"yyyy": "%Y", "yy": "%y", "y": "%Y", "MMMM": "%B", "MMM": "%b", "M": "%m", "d": "%d", "D": "%j"},
+    **{
+        "yyyy": "%Y",
+        "yy": "%y",
+        "y": "%Y",
+        "MMMM": "%B",
+        "MMM": "%b",
+        "M": "%m",
+        "d": "%d",
+        "D": "%j",
+    },
     **{"H": "%H", "h": "%I", "m": "%M", "s": "%S", "S": "%f", "a": "%p", "EEEE": "%A", "E": "%a"},
     **dict.fromkeys("zZX", "%z"),
 }
@@ -39,14 +54,21 @@ def read_arff(text: str, request: Request) -> Contents:
     width = len(attributes)
     tokens = tokenize(np.frombuffer(text[start.end() :].encode() + b"\n", np.uint8), width)
     if tokens.fault:
-        raise DataError(f"line {len(header) + tokens.fault_line} {FAULTS[tokens.fault].format(width=width)}.")
+        raise DataError(
+            f"line {len(header) + tokens.fault_line} {FAULTS[tokens.fault].format(width=width)}."
+        )
     columns, values = _values([*attributes, Attribute("{weight}", "numeric")], tokens, len(header))
     n_rows, is_weight, weights = len(tokens.line), tokens.column == width, None
     if is_weight.any():
-        rows, weights = np.searchsorted(tokens.row_start, np.flatnonzero(is_weight), "right") - 1, np.ones(n_rows)
+        rows, weights = (
+            np.searchsorted(tokens.row_start, np.flatnonzero(is_weight), "right") - 1,
+            np.ones(n_rows),
+        )
         weights[rows] = values[is_weight]
         for row in np.flatnonzero(~((weights >= 0) & (weights < np.inf)))[:1]:
-            raise DataError(f"line {len(header) + tokens.line[row]} has a weight that is not 0 or more.")
+            raise DataError(
+                f"line {len(header) + tokens.line[row]} has a weight that is not 0 or more."
+            )
     if tokens.any_sparse:
         X = sparse.csr_array((values, tokens.column, tokens.row_start), (n_rows, width + 1))
         X = canonical(X[:, :width])
@@ -70,7 +92,9 @@ def _attributes(header: list[str]) -> list[Attribute]:
             continue
         found = _ATTRIBUTE.fullmatch(line)
         if not found:
-            raise DataError(f"line {number}: expected `@attribute NAME TYPE` or @data, not {line[:40]!r}.")
+            raise DataError(
+                f"line {number}: expected `@attribute NAME TYPE` or @data, not {line[:40]!r}."
+            )
         name, declared = _unquoted(found[1]), found[2]
         if name in attributes:
             raise DataError(f"line {number}: more than one column is named {name!r}.")
@@ -90,7 +114,9 @@ def _attribute(name: str, declared: str, number: int) -> Attribute:
     found = _TYPE.fullmatch(declared)
     kind = found[1].lower() if found else ""
     if kind == "relational":
-        raise DataError(f"line {number}: {name!r} is relational, a table in each cell, which a tree cannot test.")
+        raise DataError(
+            f"line {number}: {name!r} is relational, a table in each cell, which a tree cannot test."
+        )
     if not found or kind not in _KINDS:
         raise DataError(
             f"line {number}: {name!r} has the type {declared[:40]!r}. Expected numeric, string, date "
@@ -98,10 +124,14 @@ def _attribute(name: str, declared: str, number: int) -> Attribute:
         )
     if kind != "date":
         return Attribute(name, _KINDS[kind])
-    return Attribute(name, kind, date_format=_unquoted(found[2]) if found[2] else "yyyy-MM-dd'T'HH:mm:ss")
+    return Attribute(
+        name, kind, date_format=_unquoted(found[2]) if found[2] else "yyyy-MM-dd'T'HH:mm:ss"
+    )
 
 
-def _values(attributes: list[Attribute], tokens: Tokens, first_line: int) -> tuple[list[Column], Array]:
+def _values(
+    attributes: list[Attribute], tokens: Tokens, first_line: int
+) -> tuple[list[Column], Array]:
     """The columns, and [cell] the numbers or codes."""
     if len(tokens.text) >= 2**32:
         raise DataError("Its data are larger than 4 GiB, the limit for ARFF.")
@@ -124,7 +154,10 @@ def _values(attributes: list[Attribute], tokens: Tokens, first_line: int) -> tup
     columns = [Column(attribute.name) for attribute in attributes]
     text_cells = np.flatnonzero(in_text)
     owner = tokens.column[text_cells].astype(np.min_scalar_type(len(attributes)))  # sorts by radix
-    text_cells, bounds = text_cells[np.argsort(owner, kind="stable")], offsets(np.bincount(owner, minlength=len(attributes)))
+    text_cells, bounds = (
+        text_cells[np.argsort(owner, kind="stable")],
+        offsets(np.bincount(owner, minlength=len(attributes))),
+    )
     for place in np.flatnonzero(is_text):
         cells, attribute = text_cells[bounds[place] : bounds[place + 1]], attributes[place]
         convert = _to_dates if attribute.kind == "date" else to_codes
@@ -135,7 +168,9 @@ def _values(attributes: list[Attribute], tokens: Tokens, first_line: int) -> tup
     return columns, values
 
 
-def _with_zero_for_omitted(attribute: Attribute, column: Column, codes: Array) -> tuple[Column, Array]:
+def _with_zero_for_omitted(
+    attribute: Attribute, column: Column, codes: Array
+) -> tuple[Column, Array]:
     """In a sparse row, an omitted nominal value is the first that the header declares."""
     first = attribute.values[0] if attribute.values else ""
     values = (first, *(value for value in column.values if value != first))
@@ -144,7 +179,9 @@ def _with_zero_for_omitted(attribute: Attribute, column: Column, codes: Array) -
     return Column(column.name, column.kind, values), look_up(new_codes, codes)
 
 
-def _to_dates(attribute: Attribute, texts: pl.Series, fault: Callable[[int], str]) -> tuple[Column, Array]:
+def _to_dates(
+    attribute: Attribute, texts: pl.Series, fault: Callable[[int], str]
+) -> tuple[Column, Array]:
     def translate(part: re.Match[str]) -> str:
         if part[2] is None:
             return (part[1] or part[0]).replace("%", "%%")
@@ -159,5 +196,7 @@ def _to_dates(attribute: Attribute, texts: pl.Series, fault: Callable[[int], str
             moments[code] = seconds(datetime.datetime.strptime(zoned, pattern))
         except (ValueError, re.error):
             where = fault(int(np.flatnonzero(codes == code)[0]))
-            raise DataError(f"{where} has {text[:60]!r}, which is not a date as {attribute.date_format}.") from None
+            raise DataError(
+                f"{where} has {text[:60]!r}, which is not a date as {attribute.date_format}."
+            ) from None
     return Column(attribute.name, "date"), look_up(moments, codes)

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graftree.arrays import Array, at, inlined, kernel
+from graftree.arrays import Array
+from graftree.compiling import at, inlined, kernel
 
 NEWLINE, SPACE, COMMA, PERCENT, QUESTION = b"\n ,%?"
 SINGLE_QUOTE, DOUBLE_QUOTE, BACKSLASH, OPEN, CLOSE = b"'\"\\{}"
@@ -53,7 +54,15 @@ def _copy_cell(data: Array, place: int, text: Array, used: int) -> tuple[int, in
         if byte == BACKSLASH and data[place + 1] != NEWLINE:
             place += 1
             byte = data[place]
-            byte = 10 if byte == LETTER_N else 13 if byte == LETTER_R else 9 if byte == LETTER_T else byte
+            byte = (
+                10
+                if byte == LETTER_N
+                else 13
+                if byte == LETTER_R
+                else 9
+                if byte == LETTER_T
+                else byte
+            )
         text[at(used)] = byte
         place, used = place + 1, used + 1
     return place + 1, used
@@ -111,7 +120,11 @@ def tokenize(data: Array, width: int) -> Tokens:
             if index >= width or data[place] > SPACE or last_row_of[index] == n_rows:
                 fault = BAD_INDEX
             continue
-        elif was_weight or (was_sparse and not in_weight) or (in_weight and last_row_of[width] == n_rows):
+        elif (
+            was_weight
+            or (was_sparse and not in_weight)
+            or (in_weight and last_row_of[width] == n_rows)
+        ):
             fault = STRAY_TEXT
         elif not (in_sparse or in_weight) and n_values == width:
             fault = WRONG_WIDTH
@@ -126,5 +139,12 @@ def tokenize(data: Array, width: int) -> Tokens:
             place = end - 1 + is_empty_cell
         place += 1
     return Tokens(
-        text[:used], column[:n], is_missing[:n], row_start[: n_rows + 1], lines[:n_rows], any_sparse, fault, line
+        text[:used],
+        column[:n],
+        is_missing[:n],
+        row_start[: n_rows + 1],
+        lines[:n_rows],
+        any_sparse,
+        fault,
+        line,
     )

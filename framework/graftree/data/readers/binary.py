@@ -43,10 +43,15 @@ def read_excel(content: bytes, path: Path, request: Request) -> Contents:
     try:
         import python_calamine
     except ImportError:
-        raise DataError("Reading spreadsheets needs graftree's `excel` extra: pip install python-calamine") from None
+        raise DataError(
+            "Reading spreadsheets needs graftree's `excel` extra: pip install python-calamine"
+        ) from None
     try:
         if zipfile.is_zipfile(io.BytesIO(content)):
-            members, limit = zipfile.ZipFile(io.BytesIO(content)).infolist(), most_unpacked(len(content))
+            members, limit = (
+                zipfile.ZipFile(io.BytesIO(content)).infolist(),
+                most_unpacked(len(content)),
+            )
             if sum(member.file_size for member in members) > limit:
                 raise too_large_unpacked(path, limit)
         book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
@@ -67,7 +72,10 @@ def read_excel(content: bytes, path: Path, request: Request) -> Contents:
         raise DataError("It is empty.")
     left = tables[0].start[1] if tables[0].start else 0
     rows = rows[count_titles([row[left:] for _, row in rows], tables[0].width) :]
-    columns = [pl.Series(values=each, dtype=pl.String) for each in zip(*(row[left:] for _, row in rows), strict=True)]
+    columns = [
+        pl.Series(values=each, dtype=pl.String)
+        for each in zip(*(row[left:] for _, row in rows), strict=True)
+    ]
     return typed(with_header(columns, [line for line, _ in rows], request), request)
 
 

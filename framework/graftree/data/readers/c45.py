@@ -18,7 +18,14 @@ from graftree.structuring import located
 _SPECIAL = ",:?|.\\"
 _HIDDEN = "".join(chr(0x10FF00 + place) for place in range(len(_SPECIAL)))
 _REVEAL = str.maketrans(_HIDDEN, _SPECIAL)
-_KINDS = {"continuous": "numeric", "ignore": "ignore", "label": "ignore", "discrete": "string", "date": "date", "timestamp": "date"}
+_KINDS = {
+    "continuous": "numeric",
+    "ignore": "ignore",
+    "label": "ignore",
+    "discrete": "string",
+    "date": "date",
+    "timestamp": "date",
+}
 
 
 def read_c45(names_file: Path, data_file: Path, request: Request) -> Contents:
@@ -29,10 +36,16 @@ def read_c45(names_file: Path, data_file: Path, request: Request) -> Contents:
         lines = _lines(rows)
         cells = lines["text"].str.strip_suffix(".").str.split(",")
         numbers, widths = lines["line"], cells.list.len()
-        if not request.labelled and attributes[-1].name == target and (widths == len(attributes) - 1).all():
+        if (
+            not request.labelled
+            and attributes[-1].name == target
+            and (widths == len(attributes) - 1).all()
+        ):
             attributes = attributes[:-1]
         for row in (widths != len(attributes)).arg_true().head(1):
-            raise DataError(f"line {numbers[row]} has {widths[row]} values, but {names_file.name} declares {len(attributes)}.")
+            raise DataError(
+                f"line {numbers[row]} has {widths[row]} values, but {names_file.name} declares {len(attributes)}."
+            )
         columns = [
             _column(attribute, cells.list.get(place), numbers)
             for place, attribute in enumerate(attributes)
@@ -91,7 +104,11 @@ def _column(attribute: Attribute, cells: pl.Series, lines: pl.Series) -> tuple[C
         return f"line {lines[row]}: column {attribute.name!r}"
 
     markers = ["?", "", *["N/A"] * ("N/A" not in attribute.values)]
-    texts = cells.str.strip_chars().replace(markers, None).str.replace_many(list(_HIDDEN), list(_SPECIAL))
+    texts = (
+        cells.str.strip_chars()
+        .replace(markers, None)
+        .str.replace_many(list(_HIDDEN), list(_SPECIAL))
+    )
     if attribute.kind == "numeric":
         return Column(attribute.name), to_numbers(texts, fault)
     if attribute.kind != "date":

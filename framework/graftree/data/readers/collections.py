@@ -25,7 +25,10 @@ def read_remote(source: str) -> Contents:
     if name not in BUNDLED:
         raise DataError(f"scikit-learn bundles no data set {name!r}. {suggestion(name, BUNDLED)}")
     bunch = getattr(datasets, f"load_{name}")()
-    columns = [(Column(str(each)), cells) for each, cells in zip(bunch.feature_names, bunch.data.T, strict=True)]
+    columns = [
+        (Column(str(each)), cells)
+        for each, cells in zip(bunch.feature_names, bunch.data.T, strict=True)
+    ]
     # The classes keep scikit-learn's numbers, so that folds and ties are as with its loader.
     return Contents(Table.of([*columns, (Column("class"), bunch.target)], len(bunch.target)))
 
@@ -37,7 +40,9 @@ def _from_openml(identifier: str) -> Contents:
     try:
         bunch = fetch_openml(**which, n_retries=1)
     except ImportError as error:
-        raise DataError("Reading from OpenML needs graftree's `openml` extra: pip install pandas") from error
+        raise DataError(
+            "Reading from OpenML needs graftree's `openml` extra: pip install pandas"
+        ) from error
     except (OSError, ValueError) as error:
         raise DataError(f"Cannot fetch openml:{identifier}: {error}") from error
     target = bunch.target_names[0] if bunch.target_names else None
@@ -45,7 +50,9 @@ def _from_openml(identifier: str) -> Contents:
         return Contents(as_table(bunch.frame), target=target)
     labels: Any = as_table(np.asarray(bunch.target, object)[:, None])
     columns = (*map(Column, bunch.feature_names), attrs.evolve(labels.columns[0], name=target))
-    return Contents(Table(canonical(sparse.hstack([bunch.data, sparse.csr_array(labels.X)])), columns))
+    return Contents(
+        Table(canonical(sparse.hstack([bunch.data, sparse.csr_array(labels.X)])), columns)
+    )
 
 
 def read_folder(folder: Path, request: Request) -> Contents:

@@ -29,7 +29,9 @@ def to_numbers(texts: pl.Series, fault: Callable[[int], str]) -> Array:
     return numbers.to_numpy()
 
 
-def to_codes(attribute: Attribute, texts: pl.Series, fault: Callable[[int], str]) -> tuple[Column, Array]:
+def to_codes(
+    attribute: Attribute, texts: pl.Series, fault: Callable[[int], str]
+) -> tuple[Column, Array]:
     """A nominal or string column, with the values that occur, sorted."""
     column, codes = from_polars(texts.alias(attribute.name))
     if attribute.kind == "string":

@@ -38,19 +38,29 @@ def read_delimited(text: str, request: Request) -> Contents:
     head = list(itertools.islice(split_rows(beginning, separator, whole=False), HEAD_ROWS))
     if not head and not (head := list(split_rows(text, separator))):
         raise DataError("It is empty.")
-    width = collections.Counter(len(row) for _, row in head[:: -1 if len(head) > 2 else 1]).most_common(1)[0][0]
+    width = collections.Counter(
+        len(row) for _, row in head[:: -1 if len(head) > 2 else 1]
+    ).most_common(1)[0][0]
     n_titles = count_titles([row for _, row in head], width)
-    grid = _quickly(text, separator, head[n_titles:], request) if len(text) > FEWEST_CHARACTERS_FOR_POLARS else None
+    grid = (
+        _quickly(text, separator, head[n_titles:], request)
+        if len(text) > FEWEST_CHARACTERS_FOR_POLARS
+        else None
+    )
     if grid is None:
         rows = list(split_rows(text, separator))[n_titles:]
-        grid = with_header(_columns(rows, width, separator), [number for number, _ in rows], request)
+        grid = with_header(
+            _columns(rows, width, separator), [number for number, _ in rows], request
+        )
     grid.notes += [f"line {number} is taken for a title" for number, _ in head[:n_titles]]
     return typed(grid, request, prefers_comma=separator == ";")
 
 
 def sniff(text: str) -> str:
     """The separator, by Python's sniffer: on the first lines, or else on those below any title."""
-    sample = re.sub("[\"']", "", _QUOTED.sub("q", text[: 2**22 if text.count("\n", 0, 2**16) < 9 else 2**16]))
+    sample = re.sub(
+        "[\"']", "", _QUOTED.sub("q", text[: 2**22 if text.count("\n", 0, 2**16) < 9 else 2**16])
+    )
     lines = [line for line in sample.split("\n") if line.strip(SEPARATORS + " ")][:60]
     lines = lines[:-1] if len(text) > 2**16 and len(lines) > 2 else lines
     sniffer = csv.Sniffer()
@@ -66,7 +76,9 @@ def sniff(text: str) -> str:
     return " " if len(widths) == 1 and widths != {1} else ","
 
 
-def split_rows(text: str, separator: str | None = None, whole: bool = True) -> Iterator[tuple[int, list[str]]]:
+def split_rows(
+    text: str, separator: str | None = None, whole: bool = True
+) -> Iterator[tuple[int, list[str]]]:
     """The rows that are not blank, each with the number of its first line."""
     separator = separator or sniff(text)
     if separator == " ":
@@ -82,7 +94,9 @@ def split_rows(text: str, separator: str | None = None, whole: bool = True) -> I
         elif '" ' in text:
             text = re.sub(opened, r"\1", text)
     csv.field_size_limit(2**31 - 1)
-    reader = csv.reader(io.StringIO(text), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
+    reader = csv.reader(
+        io.StringIO(text), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True
+    )
     number = 1
     try:
         for row in reader:
@@ -126,21 +140,30 @@ def _quickly(
     plainly_numeric = [
         kinds.get(place, "numeric") == "numeric"
         and separator != ";"
-        and series.str.strip_chars().replace("", None).cast(pl.Float64, strict=False).null_count() == (series == "").sum() < len(series)
+        and series.str.strip_chars().replace("", None).cast(pl.Float64, strict=False).null_count()
+        == (series == "").sum()
+        < len(series)
         for place, series in enumerate(sample.columns)
     ]
     padded = (f'{separator} "'.encode(), f'" {separator}'.encode(), b'" \n', b'\n "')
     if b'"' in content and (separator == "\t" or any(each in content for each in padded)):
         return None
     for numeric in (plainly_numeric, [False] * width):
-        schema = {str(place): pl.Float64 if is_so else pl.String for place, is_so in enumerate(numeric)}
+        schema = {
+            str(place): pl.Float64 if is_so else pl.String for place, is_so in enumerate(numeric)
+        }
         try:
-            frame = pl.read_csv(content, has_header=False, separator=separator, skip_lines=first - 1, schema=schema)
+            frame = pl.read_csv(
+                content, has_header=False, separator=separator, skip_lines=first - 1, schema=schema
+            )
         except pl.exceptions.PolarsError:
             continue
         frame = frame.head(n_rows)
         if frame.height != n_rows or frame[:, -1].has_nulls():
             return None
-        columns = [series.alias(old.name) for series, old in zip(frame.get_columns(), sample.columns, strict=True)]
+        columns = [
+            series.alias(old.name)
+            for series, old in zip(frame.get_columns(), sample.columns, strict=True)
+        ]
         return Grid(columns, range(first, first + n_rows), sample.notes)
     return None

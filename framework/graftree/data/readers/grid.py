@@ -49,7 +49,12 @@ def count_titles(rows: Sequence[Sequence[str | None]], width: int) -> int:
         filled = [place for place, cell in enumerate(row) if cell and cell.strip()]
         if len(row) < width:  # a header that is one cell short is not a title, but a fault
             return len(row) == 1 or len(row) <= width / 2
-        return len(filled) == 1 and width > 2 or (filled == [0] and width == 2) or len(filled) <= width / 3
+        return (
+            (len(filled) == 1
+            and width > 2)
+            or (filled == [0] and width == 2)
+            or len(filled) <= width / 3
+        )
 
     n_titles = next((count for count, row in enumerate(rows) if not is_title(row)), 0)
     # Rows of data can be nearly empty too, but no header follows those.
@@ -71,8 +76,12 @@ def with_header(columns: list[pl.Series], lines: Sequence[int], request: Request
     if has_header:
         columns = [series for series in columns if not is_blank(series)]
         first = [(series[0] or "").strip() for series in columns]
-    notes = ["no header: the first row is read as data"] * (options.header is None and not has_header)
-    names = [name or f"x{place}" for place, name in enumerate(first if has_header else [""] * len(first))]
+    notes = ["no header: the first row is read as data"] * (
+        options.header is None and not has_header
+    )
+    names = [
+        name or f"x{place}" for place, name in enumerate(first if has_header else [""] * len(first))
+    ]
     if options.names:
         if len(options.names) != len(names):
             raise DataError(f"`names` gives {len(options.names)} names for {len(names)} columns.")
@@ -81,9 +90,18 @@ def with_header(columns: list[pl.Series], lines: Sequence[int], request: Request
         names = _by_position(list(schema.names), len(names))
     name, count = collections.Counter(names).most_common(1)[0]
     if count > 1:
-        raise DataError(f"line {lines[0]} names more than one column {name!r}. If it is data, set `header` to false (--no-header).")
-    columns = [series[int(has_header) :].alias(name) for series, name in zip(columns, names, strict=True)]
-    if has_header and not first[0] and len(columns) > 2 and columns[0].n_unique() == len(columns[0]):
+        raise DataError(
+            f"line {lines[0]} names more than one column {name!r}. If it is data, set `header` to false (--no-header)."
+        )
+    columns = [
+        series[int(has_header) :].alias(name) for series, name in zip(columns, names, strict=True)
+    ]
+    if (
+        has_header
+        and not first[0]
+        and len(columns) > 2
+        and columns[0].n_unique() == len(columns[0])
+    ):
         columns, notes = columns[1:], [*notes, "the unnamed first column is taken for row labels"]
     return Grid(columns, lines[int(has_header) :], notes)
 
@@ -102,7 +120,12 @@ def _is_data(columns: list[pl.Series]) -> bool:
     first = pl.Series([series[0] for series in columns], dtype=pl.String).str.strip_chars()
     numbers = first.str.replace(",", ".").cast(pl.Float64, strict=False).to_numpy()
     known = numbers[~np.isnan(numbers)]
-    if len(known) > 1 and (np.diff(known) == 1).all() and len(known) >= len(first) - 1 and (known[0] == 0 and len(known) > 2 or len(known) > 3):
+    if (
+        len(known) > 1
+        and (np.diff(known) == 1).all()
+        and len(known) >= len(first) - 1
+        and ((known[0] == 0 and len(known) > 2) or len(known) > 3)
+    ):
         return False  # columns numbered in order
     if (known != np.floor(known)).sum() >= len(first) / 2:
         return True
@@ -126,17 +149,31 @@ def _is_data(columns: list[pl.Series]) -> bool:
 def typed(grid: Grid, request: Request, prefers_comma: bool = False) -> Contents:
     options, kinds = request.options, grid.wanted_kinds(request)
     n_rows = len(grid.columns[0])
-    guessed = [place for place in range(len(grid.columns)) if kinds.get(place, "numeric") == "numeric"]
+    guessed = [
+        place for place in range(len(grid.columns)) if kinds.get(place, "numeric") == "numeric"
+    ]
     numbers = {place: _plain_numbers(grid.columns[place], options.missing) for place in guessed}
     cells = {
         place: Cells.of(series, options.missing, grid.lines)
         for place, series in enumerate(grid.columns)
-        if kinds.get(place) != "skip" and (numbers.get(place) is None or prefers_comma or options.decimal)
+        if kinds.get(place) != "skip"
+        and (numbers.get(place) is None or prefers_comma or options.decimal)
     }
     marks = {place: cells[place].decimal() for place in guessed if place in cells}
-    if any(values is not None and (values % 1 > 0).any() for place, values in numbers.items() if place not in cells) and "either" in marks.values():
+    if (
+        any(
+            values is not None and (values % 1 > 0).any()
+            for place, values in numbers.items()
+            if place not in cells
+        )
+        and "either" in marks.values()
+    ):
         marks[-1] = "."
-    formats = {column.name: column.date_format for column in request.schema.inputs} if request.schema else {}
+    formats = (
+        {column.name: column.date_format for column in request.schema.inputs}
+        if request.schema
+        else {}
+    )
     columns: list[tuple[Column, Array]] = []
     for place, series in enumerate(grid.columns):
         kind = kinds.get(place)
@@ -159,12 +196,18 @@ def _plain_numbers(series: pl.Series, missing: Sequence[str]) -> Array | None:
     return numbers.to_numpy()
 
 
-def _decimal_mark(cells: Cells, place: int, marks: dict[int, str | None], prefers_comma: bool) -> Decimal:
+def _decimal_mark(
+    cells: Cells, place: int, marks: dict[int, str | None], prefers_comma: bool
+) -> Decimal:
     """The column's own mark. If it could be either, the one that the rest of the file uses."""
     own, used = marks.get(place), set(marks.values()) & {".", ","}
     if own == "either" and len(used) == 1:
         own = used.pop()
-    if own == "either" and cells.texts.str.contains(",").any() and cells.is_mostly(cells.numbers(",")):
+    if (
+        own == "either"
+        and cells.texts.str.contains(",").any()
+        and cells.is_mostly(cells.numbers(","))
+    ):
         if not prefers_comma or used:
             raise DataError(
                 f"In column {cells.column.name!r}, the comma in a value such as "
@@ -175,7 +218,9 @@ def _decimal_mark(cells: Cells, place: int, marks: dict[int, str | None], prefer
     return "," if own == "," else "."
 
 
-def _parsed(cells: Cells, kind: str | None, decimal: Decimal, known_format: str | None) -> tuple[Column, Array]:
+def _parsed(
+    cells: Cells, kind: str | None, decimal: Decimal, known_format: str | None
+) -> tuple[Column, Array]:
     name = cells.column.name
     if kind in (None, "numeric"):
         numbers = cells.numbers(decimal)

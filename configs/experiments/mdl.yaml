@@ -1,0 +1,9 @@
+description: The MDL tree against pruned trees
+datasets: [sklearn:iris, sklearn:wine, sklearn:breast_cancer, sklearn:digits]
+models:
+  c45: c45
+  mdl: mdl
+  cart_pruned: cart_pruned
+  fayyad_irani: {extends: id3, stopping: [fayyad_irani]}
+  mdl_pruned: {extends: id3, pruning: [mdl]}
+evaluation: {folds: 10, seed: 0, metrics: [accuracy, leaves]}

@@ -1,0 +1,3 @@
+description: Norton's IDX, by gain over test cost
+extends: eg2
+criterion: idx

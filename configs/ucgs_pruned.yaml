@@ -1,0 +1,3 @@
+description: UCGS, pruned to the least expected total cost
+extends: ucgs
+pruning: [total_cost]

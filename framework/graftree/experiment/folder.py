@@ -1,0 +1,96 @@
+"""An experiment's output folder: its lock, its finished folds, and the files that it wrote."""
+
+import contextlib
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import attrs
+import filelock
+
+from graftree.errors import GraftreeError
+from graftree.experiment.tasks import Outcome
+from graftree.files import write_atomically
+
+
+class _Log:
+    """A file of JSON lines that only grows. A line cut short by a crash is passed over."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self.records: list[Any] = []
+        for line in path.read_bytes().splitlines() if path.exists() else ():
+            with contextlib.suppress(ValueError):
+                self.records.append(json.loads(line))
+
+    def add(self, record: Any) -> None:
+        self.records.append(record)
+        try:
+            with self._path.open("a") as file:
+                file.write("\n" + json.dumps(record))
+        except OSError as error:
+            raise GraftreeError(f"Cannot write {self._path}: {error.strerror}.") from error
+
+
+class OutputFolder:
+    """It replaces or removes a file only if that is, byte for byte, one that it wrote itself."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._folds = _Log(path / ".graftree" / "folds.jsonl")
+        self._written = _Log(path / ".graftree" / "written.jsonl")
+        self.finished = {key: Outcome(**outcome) for key, outcome in self._folds.records}
+
+    def keep(self, key: str, outcome: Outcome) -> None:
+        self._folds.add([key, attrs.asdict(outcome)])
+
+    def _is_own(self, name: str) -> bool:
+        path = self.path / name
+        return path.is_file() and [name, _hash(path.read_bytes())] in self._written.records
+
+    def check_free(self, names: Iterable[str]) -> None:
+        for name in names:
+            if (self.path / name).exists() and not self._is_own(name):
+                raise GraftreeError(
+                    f"{self.path / name} is in the way, and is not as graftree wrote it. Move it, "
+                    "or choose another folder with --out."
+                )
+
+    def clear(self) -> None:
+        """Remove the outputs of earlier runs, so that an interrupted one leaves nothing stale."""
+        for name in {name for name, _ in self._written.records}:
+            if ".." not in Path(name).parts and not Path(name).is_absolute() and self._is_own(name):
+                (self.path / name).unlink()
+
+    def write(self, files: Mapping[str, str | bytes]) -> None:
+        self.check_free(files)
+        for name, content in files.items():
+            content = content.encode() if isinstance(content, str) else content
+            if [name, _hash(content)] not in self._written.records:
+                self._written.add([name, _hash(content)])
+            (self.path / name).parent.mkdir(exist_ok=True)
+            write_atomically(self.path / name, content)
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+@contextlib.contextmanager
+def opened(path: Path, say: Callable[[str], None]) -> Iterator[OutputFolder]:
+    """The folder, for this run alone. Another run into it waits its turn."""
+    lock = filelock.FileLock(path / ".graftree" / "lock")
+    try:
+        (path / ".graftree").mkdir(parents=True, exist_ok=True)
+        lock.acquire(timeout=0)
+    except filelock.Timeout:
+        say(f"Waiting for another run in {path} to finish.")
+        lock.acquire()
+    except OSError as error:
+        raise GraftreeError(f"Cannot use the folder {path}: {error.strerror}.") from error
+    try:
+        yield OutputFolder(path)
+    finally:
+        lock.release()

@@ -1,0 +1,98 @@
+"""One model fitted on one training fold, as metrics see it."""
+
+import time
+from typing import Any
+
+import attrs
+import numpy as np
+
+from graftree.arrays import Array, lazy
+from graftree.config import Config
+from graftree.data.costs import Costs, CostSpec
+from graftree.data.schema import places_of
+from graftree.experiment.baselines import Baseline
+from graftree.experiment.datasets import Problem, Sample
+from graftree.model import Model
+from graftree.training import train
+
+
+class Fold:
+    """A tested fold. Classes are numbered over the whole data set, so that folds line up.
+
+    Attributes:
+        classes: the labels.
+        y: [row] the true classes of the test rows.
+        weight: [row]
+        predicted: [row]
+        fit_time, predict_time: in seconds.
+    """
+
+    def __init__(
+        self, recipe: Any, problem: Problem, training: Sample, test: Sample, seed: int, n_jobs: int
+    ) -> None:
+        self.classes, self.y, self.weight = problem.classes, test.y, test.weight
+        self._problem, self._test = problem, test
+        self._cost_spec = problem.costs or getattr(recipe, "costs", None) or CostSpec()
+        self._fitted: Model | Baseline
+        self._seen = np.unique(training.y[training.weight > 0])
+        started = time.perf_counter()
+        if isinstance(recipe, Config):
+            config = attrs.evolve(recipe, costs=self._cost_spec, side=(*recipe.side, *problem.side))
+            self._fitted = train(
+                config, training.table, training.y, training.weight, n_jobs, seed, problem.classes
+            )
+        else:
+            self._seen = np.unique(training.y)
+            self._fitted = Baseline(
+                recipe, training.table, training.y, training.weight, problem.side, seed
+            )
+        self.fit_time = time.perf_counter() - started
+        if isinstance(self._fitted, Model):
+            self._fitted = attrs.evolve(self._fitted, classes=self._seen)
+            self.predicted = self._fitted.predict(test.table, n_jobs)
+        else:
+            self.predicted = self._fitted.predict(test.table)
+        self.predict_time = time.perf_counter() - started - self.fit_time
+
+    @lazy
+    def confusion(self) -> Array:
+        """[true class, predicted class] the weight of the test rows."""
+        size = len(self.classes)
+        return np.bincount(self.y * size + self.predicted, self.weight, size**2).reshape(size, size)
+
+    @lazy
+    def probabilities(self) -> Array | None:
+        """[row, class], with 0 for a class that the training fold lacked. None if it gives none."""
+        own = self._fitted.predict_proba(self._test.table)
+        if own is None:
+            return None
+        aligned = np.zeros((len(self.y), len(self.classes)))
+        aligned[:, self._seen] = own
+        return aligned
+
+    @lazy
+    def costs(self) -> Costs:
+        """The data set's costs, or else the model's own."""
+        return self._cost_spec.bind(self.classes.tolist(), self._test.table.names)
+
+    @lazy
+    def test_cost(self) -> Array:
+        """[row] what its tests cost. A model that is not one of graftree's trees takes them all."""
+        if isinstance(self._fitted, Model):
+            return self._fitted.test_cost(self._test.table)
+        return np.full(len(self.y), self.costs.of_all_tests())
+
+    @lazy
+    def tree_size(self) -> tuple[float, float]:
+        """The leaves and depth of the model's tree; NaN if it grows none."""
+        if isinstance(self._fitted, Model):
+            if self._fitted.config["criterion"] is not None:
+                return self._fitted.tree.n_leaves, self._fitted.tree.depth
+        elif hasattr(self._fitted.classifier, "get_n_leaves"):
+            return self._fitted.classifier.get_n_leaves(), self._fitted.classifier.get_depth()
+        return np.nan, np.nan
+
+    def column(self, name: str) -> Array:
+        """[row] any column of the test rows, side columns included: numbers, or text."""
+        table = self._test.table
+        return table.decoded(places_of([name], table.names, "for the metric")[0])

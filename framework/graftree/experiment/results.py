@@ -1,0 +1,87 @@
+"""What an experiment found."""
+
+import collections
+from functools import cached_property
+from typing import Any
+
+import attrs
+import numpy as np
+
+from graftree.experiment.comparison import Comparison, compare
+from graftree.experiment.spec import Experiment
+from graftree.experiment.tables import Summary, as_text, summarise
+from graftree.experiment.tasks import Outcome
+from graftree.experiment.workers import Task
+
+
+@attrs.frozen(eq=False, slots=False, repr=False)
+class Results:
+    """`str` gives the comparison tables, and `to_pandas` or `to_polars` every fold."""
+
+    experiment: Experiment
+    outcomes: list[tuple[Task, Outcome]]
+
+    def to_polars(self) -> Any:
+        """A row for each fold: dataset, model, repeat, fold, and a column for each metric."""
+        import polars as pl
+
+        return pl.DataFrame(self._columns()).fill_nan(None)
+
+    def to_pandas(self) -> Any:
+        """Like `to_polars`."""
+        import pandas as pd
+
+        return pd.DataFrame(self._columns())
+
+    def _columns(self) -> dict[str, list[Any]]:
+        columns: dict[str, list[Any]] = {
+            "dataset": [task.problem.name for task, _ in self.outcomes],
+            "model": [task.method.contender.name for task, _ in self.outcomes],
+            "repeat": [task.repeat for task, _ in self.outcomes],
+            "fold": [task.fold for task, _ in self.outcomes],
+        }
+        for metric in self.experiment.metrics:
+            columns[metric] = [outcome.values.get(metric, np.nan) for _, outcome in self.outcomes]
+        return columns
+
+    @cached_property
+    def failures(self) -> list[str]:
+        """A line for each way in which fits failed."""
+        folds = collections.defaultdict(list)
+        for task, outcome in self.outcomes:
+            if outcome.error is not None:
+                folds[task.problem.name, task.method.contender.name].append((task, outcome.error))
+        return [
+            f"{model} failed on {dataset} in {len(failed)} of {len(failed[0][0].problem.folds())} "
+            f"folds, first in repeat {failed[0][0].repeat}, fold {failed[0][0].fold}: {failed[0][1]}"
+            for (dataset, model), failed in folds.items()
+        ]
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """A line for each distinct warning, with where it arose."""
+        places: dict[str, dict[str, None]] = collections.defaultdict(dict)
+        for task, outcome in self.outcomes:
+            for message in outcome.warnings:
+                places[message][f"{task.method.contender.name} on {task.problem.name}"] = None
+        return [
+            f"{', '.join(list(where)[:4])}{' and others' * (len(where) > 4)}: {message}"
+            for message, where in places.items()
+        ]
+
+    @cached_property
+    def comparisons(self) -> dict[str, Comparison]:
+        """By metric, the means and the tests."""
+        return {
+            metric: compare(self.experiment, self.outcomes, metric)
+            for metric in self.experiment.metrics
+        }
+
+    @cached_property
+    def summaries(self) -> list[Summary]:
+        return [summarise(comparison) for comparison in self.comparisons.values()]
+
+    def __str__(self) -> str:
+        return "\n\n".join([as_text(self.summaries), *self.failures])
+
+    __repr__ = __str__

@@ -1,0 +1,90 @@
+"""Significance tests: between two models on one data set, and among all across data sets."""
+
+import attrs
+import numpy as np
+from scipy import stats
+
+from graftree.arrays import Array
+
+# With five, even five wins out of five give a two-sided p of 0.0625.
+FEWEST_DATA_SETS = 6
+
+
+def corrected_t_test(differences: Array, test_to_train: float) -> tuple[float, float]:
+    """Nadeau and Bengio's t, which allows for overlapping training sets, and its two-sided p."""
+    n, mean = len(differences), differences.mean()
+    if n < 2 or not np.isfinite(mean):
+        return np.nan, np.nan
+    if np.abs(differences).max() < 1e-12:
+        return 0.0, 1.0
+    variance = (1 / n + test_to_train) * differences.var(ddof=1)
+    t = mean / np.sqrt(variance) if variance else np.copysign(np.inf, mean)
+    return float(t), float(2 * stats.t.sf(abs(t), n - 1))
+
+
+def holm(p_values: Array) -> Array:
+    """p-values adjusted for being several, by Holm's step-down method."""
+    order, adjusted = np.argsort(p_values), np.empty(len(p_values))
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1)
+
+
+def wilcoxon(one: Array, other: Array) -> tuple[float, float]:
+    """The signed-rank statistic and its two-sided p. Ties split their ranks, as Demšar advises."""
+    differences = np.round(one - other, 12)
+    if not differences.any():
+        return len(one) * (len(one) + 1) / 4, 1.0
+    result = stats.wilcoxon(differences, zero_method="zsplit")
+    return float(result.statistic), float(result.pvalue)
+
+
+@attrs.frozen(eq=False)
+class Ranking:
+    """Models compared across data sets.
+
+    Attributes:
+        mean_ranks: [model], where 1 is the best.
+        friedman_p: NaN with too few data sets, or with fewer than three models.
+        pairwise_p: [model, model] Wilcoxon's, adjusted over all pairs; NaN with too few data sets.
+    """
+
+    n_data_sets: int
+    mean_ranks: Array
+    friedman_p: float
+    pairwise_p: Array
+
+    @classmethod
+    def of(cls, scores: Array) -> "Ranking":
+        """From scores [data set, model], of which higher is better."""
+        scores = np.round(scores, 12)  # so that the order of a sum cannot break a tie
+        n_sets, n_models = scores.shape
+        mean_ranks = (
+            stats.rankdata(-scores, axis=1).mean(axis=0) if n_sets else np.full(n_models, np.nan)
+        )
+        friedman_p, pairwise = np.nan, np.full((n_models, n_models), np.nan)
+        if n_sets >= FEWEST_DATA_SETS:
+            if n_models > 2:
+                friedman_p = (
+                    stats.friedmanchisquare(*scores.T).pvalue
+                    if np.ptp(scores, axis=1).any()
+                    else 1.0
+                )
+            first, second = np.triu_indices(n_models, 1)
+            raw = [
+                wilcoxon(scores[:, a], scores[:, b])[1] for a, b in zip(first, second, strict=True)
+            ]
+            pairwise[first, second] = pairwise[second, first] = holm(np.array(raw))
+        return cls(n_sets, mean_ranks, float(friedman_p), pairwise)
+
+    def cliques(self, significance: float) -> list[list[int]]:
+        """The longest runs of models, in order of rank, within which no pair differs."""
+        order = np.argsort(self.mean_ranks, kind="stable").tolist()
+        differs, found, reached = self.pairwise_p < significance, [], 0
+        for first in range(len(order)):
+            stop = first + 1
+            while stop < len(order) and not differs[order[stop], order[first:stop]].any():
+                stop += 1
+            if stop > max(reached, first + 1):
+                found.append(order[first:stop])
+                reached = stop
+        return found

@@ -1,0 +1,100 @@
+"""The unit of work: one model on one fold. It runs the same way in any process."""
+
+import time
+import traceback
+import warnings
+from typing import Any
+
+import attrs
+import numpy as np
+from numba.core import event
+
+from graftree.arrays import first_best
+from graftree.config import plain
+from graftree.errors import GraftreeError
+from graftree.experiment.datasets import Problem, Sample
+from graftree.experiment.evaluation import Evaluation
+from graftree.experiment.folds import Fold
+from graftree.experiment.models import Contender
+from graftree.hooks.dispatch import Hooks
+
+
+@attrs.frozen(eq=False)
+class Method:
+    """A model, and how it is to be judged."""
+
+    contender: Contender
+    metrics: dict[str, Any]
+    tune_by: Any
+    evaluation: Evaluation
+
+
+@attrs.frozen
+class Outcome:
+    values: dict[str, float] = attrs.Factory(dict)  # by metric
+    chosen: dict[str, Any] = attrs.Factory(dict)  # by tuning
+    warnings: list[str] = attrs.Factory(list)
+    error: str | None = None
+
+
+def higher_is_better(metric: Any) -> bool:
+    return bool(getattr(metric, "higher_is_better", True))
+
+
+def measure(metric: Any, fold: Fold) -> float:
+    return Hooks([("metric", metric)]).measure(fold)
+
+
+def run_fold(problem: Problem, method: Method, repeat: int, fold: int, n_jobs: int) -> Outcome:
+    """A failure is returned, not raised, so that the other folds go on."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        warnings.simplefilter("ignore", DeprecationWarning)
+        try:
+            values, chosen = _test(problem, method, *problem.divided(repeat, fold), n_jobs)
+        except GraftreeError as error:
+            return Outcome(error=str(error))
+        except (Exception, SystemExit) as error:
+            return Outcome(error=traceback.format_exception_only(error)[-1].strip())
+    return Outcome(values, plain(chosen), list(dict.fromkeys(str(each.message) for each in caught)))
+
+
+def _test(
+    problem: Problem, method: Method, training: Sample, test: Sample, n_jobs: int
+) -> tuple[dict[str, float], dict[str, Any]]:
+    compilations: list[float] = []
+    with event.install_timer("numba:compiler_lock", compilations.append):
+        chosen, result = _fit(problem, method, training, test, n_jobs)
+    if compilations and any(
+        getattr(metric, "is_a_time", False) for metric in method.metrics.values()
+    ):
+        chosen, result = _fit(problem, method, training, test, n_jobs)  # now without compiling
+    return {name: measure(metric, result) for name, metric in method.metrics.items()}, chosen
+
+
+def _fit(
+    problem: Problem, method: Method, training: Sample, test: Sample, n_jobs: int
+) -> tuple[dict[str, Any], Fold]:
+    recipes, started = method.contender.recipes, time.perf_counter()
+    chosen, recipe = recipes[_tuned(problem, method, training, n_jobs) if len(recipes) > 1 else 0]
+    tuning_time = time.perf_counter() - started
+    result = Fold(recipe, problem, training, test, method.evaluation.seed, n_jobs)
+    result.fit_time += tuning_time
+    return chosen, result
+
+
+def _tuned(problem: Problem, method: Method, training: Sample, n_jobs: int) -> int:
+    """The recipe that does best on folds within the training rows."""
+    inner, recipes = method.evaluation.inner(), method.contender.recipes
+    [fold_of] = inner.test_folds(training.y)
+    scores = np.empty((inner.folds, len(recipes)))
+    for fold in range(inner.folds):
+        parts = training.take(fold_of != fold), training.take(fold_of == fold)
+        for place, (_, recipe) in enumerate(recipes):
+            scores[fold, place] = measure(
+                method.tune_by, Fold(recipe, problem, *parts, inner.seed, n_jobs)
+            )
+    scores = scores[~np.isnan(scores).any(axis=1)]
+    if not len(scores):
+        raise GraftreeError("The metric to tune by is undefined on the inner folds. Set `tune_by`.")
+    return int(first_best(scores.mean(axis=0) * (1 if higher_is_better(method.tune_by) else -1)))

@@ -1,0 +1,1 @@
+"""For plugin authors: trying a criterion, checking a component, and starting a package."""

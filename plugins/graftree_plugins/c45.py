@@ -1,0 +1,61 @@
+"""The criterion of C4.5 release 8, as Weka's J48 runs it. Its pruning is in error_based.py."""
+
+from typing import Annotated
+
+import attrs
+import numpy as np
+from attrs.validators import ge
+
+import graftree
+from graftree import Array, ColumnBests, Nodes, Splits, entropy
+
+NEGLIGIBLE = 1e-6
+
+
+def _split_information(splits: Splits) -> Array:
+    """The entropy of the branches' sizes, with the missing as one more branch."""
+    sizes = np.vstack([splits.known.sum(axis=2).T, splits.missing.sum(axis=1)])
+    return entropy(sizes.T)
+
+
+@attrs.define(eq=False)
+class C45(graftree.Component):
+    """The cut by gain; then the column by gain ratio, among those of at least average gain.
+
+    The gain is that of the known rows, times their share. A numeric column pays
+    log(cuts) / n for the choice of its cut. Two branches need a known weight of `min_rows`; for a
+    cut, of a tenth of the known weight per class if that is more, up to 25. Any number of classes
+    and branches.
+
+    Source: Quinlan (1993, 1996).
+    """
+
+    min_rows: Annotated[float, ge(0)] = 2.0
+    convex = True
+
+    @graftree.hookimpl
+    def min_branch_weight(self, nodes: Nodes, known: Array) -> Array:
+        for_cuts = np.minimum(0.1 * known / nodes.data.n_classes, 25) * ~nodes.data.is_nominal
+        return np.asarray(np.maximum(for_cuts, self.min_rows))
+
+    @graftree.hookimpl
+    def score_splits(self, splits: Splits) -> Array:
+        if not splits.any_missing:
+            return graftree.information_gain(splits)
+        known, sizes = splits.known, splits.known.sum(axis=2)
+        before = sizes.sum(axis=1) * entropy(known.sum(axis=1))
+        return np.asarray((before - (sizes * entropy(known)).sum(axis=1)) / splits.weight)
+
+    @graftree.hookimpl
+    def compare_features(self, best: ColumnBests) -> Array:
+        data, weight = best.data, best.nodes.weight[:, None]
+        gain = best.scores - np.log2(best.n_cuts) / weight
+        usable = np.where(data.is_nominal, gain > -np.inf, gain > NEGLIGIBLE)
+        # Columns with very many values would raise the average, unless all have that many.
+        many_valued = data.n_values >= 0.3 * data.class_counts.sum()
+        counted = usable & (~many_valued | many_valued.all())
+        n_counted = counted.sum(axis=1, keepdims=True)
+        average = np.where(counted, gain, 0).sum(axis=1, keepdims=True) / np.maximum(n_counted, 1)
+        ratio = gain / np.maximum(best.measure(_split_information), 1e-300)
+        eligible = usable & (n_counted > 0) & (gain >= average - 1e-3) & (ratio > NEGLIGIBLE)
+        return np.where(eligible, ratio, -np.inf)

@@ -1,0 +1,47 @@
+"""Imprecise information gain."""
+
+from typing import Annotated
+
+import attrs
+import numpy as np
+from attrs.validators import ge
+
+import graftree
+from graftree import Array, Nodes, Splits
+
+
+def upper_entropy(counts: Array, s: float) -> Array:
+    """The highest entropy that s more rows allow: they fill the rarest classes to one level."""
+    level = counts.min(axis=-1, keepdims=True) + s
+    if counts.shape[-1] == 2:
+        level = np.minimum(level, (counts.sum(axis=-1, keepdims=True) + s) / 2)
+    for _ in range(counts.shape[-1] * (counts.shape[-1] > 2)):
+        below = counts <= level
+        lowered = ((counts * below).sum(axis=-1, keepdims=True) + s) / below.sum(
+            axis=-1, keepdims=True
+        )
+        if (lowered >= level).all():
+            break
+        level = np.maximum(np.minimum(level, lowered), counts.min(axis=-1, keepdims=True))
+    return graftree.entropy(np.maximum(counts, level))
+
+
+@attrs.define(eq=False)
+class Credal(graftree.Component):
+    """H*(S) − Σ_b w_b H*(S_b), with H* the highest entropy under the imprecise Dirichlet model.
+
+    That model adds `s` rows of unknown class. The score can be negative. Any number of classes
+    and branches.
+
+    Source: Abellán and Moral (2003).
+    """
+
+    s: Annotated[float, ge(0)] = 1.0
+
+    @graftree.hookimpl
+    def score_splits(self, splits: Splits) -> Array:
+        branches = splits.average(upper_entropy(splits.counts, self.s))
+        return np.asarray(splits.of_node(self.of_nodes) - branches)
+
+    def of_nodes(self, nodes: Nodes) -> Array:
+        return upper_entropy(nodes.counts, self.s)

@@ -1,0 +1,97 @@
+"""C4.5's two steps after growth: collapsing, and error-based pruning with subtree raising."""
+
+import math
+import statistics
+from typing import Annotated
+
+import numba
+import numpy as np
+from attrs.validators import gt, le
+
+import graftree
+from graftree import Array, TrainingData, Tree
+
+MARGIN = 0.1 + 1e-6  # in errors: the simpler tree wins when it is no worse than this
+
+
+@graftree.pruning
+def collapse(tree: Tree) -> Tree:
+    """Makes a leaf of each node whose subtree has no fewer training errors than it has itself.
+
+    Source: Quinlan (1993).
+    """
+    errors = tree.weight - tree.counts.max(axis=1)
+    return tree.collapse(tree.sum_up(errors * (tree.n_children == 0)) >= errors - 1e-3)
+
+
+@numba.njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+def estimated_errors(counts: Array, confidence: float, z: float) -> float:
+    """Over some leaves [leaf, class], the sum of n times the upper limit of the error rate."""
+    total = 0.0
+    for leaf in range(len(counts)):
+        n = heaviest = 0.0
+        for count in counts[leaf]:
+            n, heaviest = n + count, max(heaviest, count)
+        if n < 1e-6:
+            continue
+        errors = n - heaviest
+        # From one error up: the normal approximation, with a correction for continuity.
+        counted = max(errors, 1.0)
+        if counted + 0.5 >= n:
+            limit = max(n, counted)
+        else:
+            rate = (counted + 0.5) / n
+            spread = z * math.sqrt(rate * (1 - rate) / n + (z / (2 * n)) ** 2)
+            limit = n * (rate + z * z / (2 * n) + spread) / (1 + z * z / n)
+        # For none: the exact binomial limit. In between: a straight line.
+        if errors < 1:
+            for_none = n * (1 - confidence ** (1 / n))
+            limit = for_none + errors * (limit - for_none)
+        total += limit
+    return total
+
+
+@graftree.pruning
+def error_based(
+    tree: Tree,
+    data: TrainingData,
+    confidence: Annotated[float, gt(0), le(0.5)] = 0.25,
+    raising: bool = True,
+) -> Tree:
+    """From the leaves up, keeps a node's subtree, a leaf or its largest branch: whichever errs least.
+
+    Errors are estimated by the upper `confidence` limit of each leaf's training error rate. With
+    `raising`, the largest branch may take the node's place and all its rows, and is pruned again.
+
+    Source: Quinlan (1993).
+    """
+    editor = graftree.TreeEditor(tree, data.X, data.y)
+    z, errors = statistics.NormalDist().inv_cdf(1 - confidence), {}
+    waiting = [(0, (np.arange(data.n_rows), np.array(data.weight)), False)]
+    while waiting:
+        node, rows, children_are_done = waiting.pop()
+        children = editor.children(node)
+        if children and not children_are_done:
+            parts = editor.divide(node, rows) if raising else [rows] * len(children)
+            waiting.append((node, rows, True))
+            waiting += [(child, part, False) for child, part in zip(children, parts, strict=True)]
+            continue
+        errors[node] = as_leaf = estimated_errors(editor.counts[node : node + 1], confidence, z)
+        if not children:
+            continue
+        as_tree, as_branch = sum(errors[child] for child in children), math.inf
+        weights = editor.counts[children.start : children.stop].sum(axis=1).tolist()
+        heaviest = max(weights) - 1e-6
+        largest = max(
+            child for child, weight in zip(children, weights, strict=True) if weight >= heaviest
+        )
+        if raising and editor.children(largest):
+            as_branch = estimated_errors(editor.leaf_counts(largest, rows), confidence, z)
+        if as_leaf <= min(as_tree, as_branch) + MARGIN:
+            editor.make_leaf(node)
+        elif as_branch <= as_tree + MARGIN:
+            editor.replace(node, largest, rows)
+            waiting.append((node, rows, False))
+        else:
+            errors[node] = as_tree
+    return editor.tree()

@@ -1,0 +1,40 @@
+"""Example-dependent costs: each row says what each prediction would cost for it."""
+
+import attrs
+import numpy as np
+
+import graftree
+from graftree import Array, Nodes, Splits, TrainingData
+
+
+@attrs.define(eq=False)
+class RowCost(graftree.Component):
+    """Each row has its own cost of error, in a side column.
+
+    As a criterion it is the cost that a split saves for each row, with node and branches at their
+    cheapest labels; as a labeling, the cheapest class. Any number of classes and branches. The
+    cost of a wrong prediction is `column` times the entry of the misclassification matrix.
+
+    Source: Bahnsen, Aouada and Ottersten (2015).
+    """
+
+    column: str = "cost"
+
+    @graftree.hookimpl
+    def row_statistics(self, data: TrainingData) -> dict[str, Array]:
+        cost = data.side[self.column]
+        if cost.dtype == object or not ((cost >= 0) & (cost < np.inf)).all():
+            raise graftree.DataError(
+                f"Column {self.column!r} must hold a cost of 0 or more in every row."
+            )
+        return {f"cost of {self.column}": cost[:, None] * data.costs.misclassification[data.y]}
+
+    @graftree.hookimpl
+    def score_splits(self, splits: Splits) -> Array:
+        by_label = splits.sums[f"cost of {self.column}"]
+        saved = by_label.sum(axis=1).min(axis=1) - by_label.min(axis=2).sum(axis=1)
+        return np.asarray(saved / splits.weight)
+
+    @graftree.hookimpl
+    def label_leaves(self, nodes: Nodes) -> Array:
+        return np.asarray(-nodes.sums[f"cost of {self.column}"] / nodes.weight[:, None])
