@@ -14,7 +14,7 @@ Value = TypeVar("Value")
 
 def read_only(array: Array) -> Array:
     view = array.view()
-    view.flags.writeable = False
+    view.setflags(False)
     return view
 
 
@@ -47,6 +47,6 @@ class lazy(Generic[Value]):
             return cast(Value, self)
         value = self._compute(instance)
         if isinstance(value, np.ndarray):
-            value.flags.writeable = False
+            value.setflags(False)
         vars(instance)[self._compute.__name__] = value
         return value

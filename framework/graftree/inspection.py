@@ -97,7 +97,7 @@ class NodeReport:
                 "The rows that reach this node do not add up to its counts. Give the rows and weights "
                 "that the tree was grown on (with reduced-error pruning, that is only some of them)."
             )
-        self._columns = sort_columns(self._search, self._level, members.rows)
+        self._columns = sort_columns(self._search, self._level)
         self._follow_path()
         self.candidates = self._candidates() if np.count_nonzero(self.counts) > 1 else []
 
@@ -160,7 +160,7 @@ class NodeReport:
         [feature] = places_of(
             [column], [each.name for each in search.data.features], "in the model"
         )
-        if search.data.is_nominal[feature] or search.plan.presence:
+        if search.data.is_nominal[feature] or search.plan.presence or not self._columns:
             raise GraftreeError(
                 f"Column {column!r} is not cut at thresholds, so its score has no curve."
             )

@@ -7,7 +7,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from graftree.arrays import Array
+from graftree.arrays import Array, Matrix
 from graftree.data.costs import Costs
 from graftree.data.schema import Schema
 from graftree.tree.path_costs import added_test_cost
@@ -52,11 +52,11 @@ class Model:
 
     def predict(self, X: Any, n_jobs: int | None = None) -> Array:
         with self._using(n_jobs) as predictor:
-            return self.classes.take(predictor.predict(self.schema.encode(X)))
+            return self.classes.take(predictor.predict(self._encoded(X)))
 
     def predict_proba(self, X: Any, n_jobs: int | None = None) -> Array:
         with self._using(n_jobs) as predictor:
-            return predictor.predict_proba(self.schema.encode(X))
+            return predictor.predict_proba(self._encoded(X))
 
     def test_cost(self, X: Any) -> Array:
         """[row] the cost of the tests on its path; the expected cost, if it takes several."""
@@ -65,6 +65,13 @@ class Model:
             return np.full(matrix.shape[0], self.costs.of_all_tests())
         by_node = tree.sum_down(added_test_cost(tree, self.costs))
         return Routes(tree, matrix).blend(by_node[:, None])[:, 0]
+
+    def _encoded(self, X: Any) -> Matrix:
+        # A tree widens each value that it reads, which is much quicker than widening them all.
+        is_single = type(X) is np.ndarray and X.dtype == np.float32 and self.predicting_tree
+        if is_single and self.schema.is_numeric and X.shape[1:] == (len(self.schema.inputs),):
+            return X
+        return self.schema.encode(X)
 
     @contextlib.contextmanager
     def _using(self, n_jobs: int | None) -> Iterator[Predictor]:

@@ -30,8 +30,8 @@ def upper_entropy(counts: Array, s: float) -> Array:
 class Credal(graftree.Component):
     """H*(S) − Σ_b w_b H*(S_b), with H* the highest entropy under the imprecise Dirichlet model.
 
-    That model adds `s` rows of unknown class. The score can be negative. Any number of classes
-    and branches.
+    That model adds `s` rows of unknown class. As in the source, a split with no gain is
+    forbidden. Any number of classes and branches.
 
     Source: Abellán and Moral (2003).
     """
@@ -41,7 +41,8 @@ class Credal(graftree.Component):
     @graftree.hookimpl
     def score_splits(self, splits: Splits) -> Array:
         branches = splits.average(upper_entropy(splits.counts, self.s))
-        return np.asarray(splits.of_node(self.of_nodes) - branches)
+        gain = splits.of_node(self.of_nodes) - branches
+        return np.where(gain > 1e-12, gain, -np.inf)
 
     def of_nodes(self, nodes: Nodes) -> Array:
         return upper_entropy(nodes.counts, self.s)

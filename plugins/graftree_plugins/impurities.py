@@ -18,27 +18,39 @@ def entropy(splits: Splits) -> Array:
     return graftree.information_gain(splits)
 
 
-@graftree.impurity(convex=True)
-def gini(p: Array) -> Array:
+def _gini(counts: Array, size: Array) -> Array:
+    return np.asarray(1 - np.einsum("...j,...j->...", counts, counts) / (size * size + 1e-300))
+
+
+def _gini_of_nodes(nodes: Nodes) -> Array:
+    return _gini(nodes.counts, nodes.weight)
+
+
+@graftree.criterion(convex=True)
+def gini(splits: Splits) -> Array:
     """The fall in 1 − Σ p². Any number of classes and branches.
 
     Source: Breiman, Friedman, Olshen and Stone (1984).
     """
-    return np.asarray(1 - (p * p).sum(axis=-1))
+    branches = splits.average(_gini(splits.counts, splits.sizes))
+    return np.asarray(splits.of_node(_gini_of_nodes) - branches)
+
+
+def _heaviest(nodes: Nodes) -> Array:
+    return np.asarray(nodes.counts.max(axis=1))
 
 
 @graftree.criterion(convex=True)
 def misclassification(splits: Splits) -> Array:
     """The fall in the error rate, 1 − max p. Any number of classes and branches.
 
+    A split that lowers it by nothing is forbidden: most do, and taking the first of those ties
+    would peel the rows off one at a time.
+
     Source: Breiman, Friedman, Olshen and Stone (1984).
     """
-    right = splits.counts.max(axis=2).sum(axis=1) - splits.of_node(_heaviest)
-    return np.asarray(right / splits.weight)
-
-
-def _heaviest(nodes: Nodes) -> Array:
-    return np.asarray(nodes.counts.max(axis=1))
+    fall = (splits.counts.max(axis=2).sum(axis=1) - splits.of_node(_heaviest)) / splits.weight
+    return np.where(fall > 1e-12, fall, -np.inf)
 
 
 @graftree.impurity(convex=True)
@@ -65,14 +77,17 @@ def tsallis(p: Array, q: Annotated[float, gt(0)] = 2.0) -> Array:
 
     Source: Tsallis (1988); for trees, Maszczyk and Duch (2008).
     """
-    return graftree.entropy(p) * np.log(2) if q == 1 else (1 - _power_sum(p, q)) / (q - 1)
+    if q == 1:
+        return np.asarray(graftree.entropy(p) * np.log(2))
+    return (1 - _power_sum(p, q)) / (q - 1)
 
 
-@graftree.impurity(convex=property(lambda self: self.q <= 1))
+@graftree.impurity(convex=lambda self, data: self.q <= (2 if data.n_classes == 2 else 1))
 def renyi(p: Array, q: Annotated[float, gt(0), le(50)] = 2.0) -> Array:
     """The fall in log(Σ p^q) / (1 − q). Any number of classes and branches.
 
-    q = 1 is entropy. Above 1 it is not concave, so a score can be negative.
+    q = 1 is entropy. Above 1 (with two classes, above 2) it is not concave, so a score can be
+    negative.
 
     Source: Rényi (1961); for trees, Maszczyk and Duch (2008).
     """

@@ -12,11 +12,12 @@ LEAST_INCREASE = 0.001  # a negative factor would make useless and costly tests 
 def unit_cost_gain(counts: Array, costs: Costs) -> Array:
     """UCG(S, c) = n_c·B_c / Σ_k n_k·C[k→c], for counts [..., class, set]."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.asarray(counts * costs.benefit[:, None] / (costs.misclassification.T @ counts))
+        cost_per_benefit = (costs.misclassification / costs.benefit).T @ counts
+        return np.asarray(np.divide(counts, cost_per_benefit, out=cost_per_benefit))
 
 
 def _present(nodes: Nodes) -> Array:
-    return np.asarray(nodes.counts > 0)
+    return np.asarray(nodes.counts > 0, float)
 
 
 def _best_unit_cost_gain(nodes: Nodes) -> Array:
@@ -52,7 +53,7 @@ class Asf(_NeedsPositiveCosts):
     @graftree.hookimpl
     def score_splits(self, splits: Splits) -> Array:
         costs = splits.data.costs
-        padded = splits.counts.transpose(1, 2, 0) + np.ascontiguousarray(splits.of_node(_present).T)
+        padded = (splits.counts + splits.of_node(_present)[:, None, :]).transpose(1, 2, 0)
         branches = splits.average(unit_cost_gain(padded, costs).max(axis=1).T)
         increase = np.maximum(branches / splits.of_node(_best_unit_cost_gain) - 1, LEAST_INCREASE)
         average_gain = graftree.information_gain(splits) / splits.n_branches

@@ -34,6 +34,8 @@ class Schema:
     @cached_property
     def features(self) -> tuple[Column, ...]:
         """The columns that the tree tests: the inputs, with text turned into words at the end."""
+        if not self._text_places:
+            return self.inputs
         words = [
             Column(word if len(self.inputs) == 1 else f"{column.name}:{word}")
             for column in self.inputs
@@ -52,8 +54,15 @@ class Schema:
 
     @cached_property
     def _vectorizers(self) -> dict[int, Any]:
-        texts = [(i, column) for i, column in enumerate(self.inputs) if column.kind == "text"]
-        return {place: self.vectorizer.build(column.values) for place, column in texts}
+        return {at: self.vectorizer.build(self.inputs[at].values) for at in self._text_places}
+
+    @cached_property
+    def _text_places(self) -> list[int]:
+        return [place for place, column in enumerate(self.inputs) if column.kind == "text"]
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        return all(column.kind == "numeric" for column in self.inputs)
 
     def __getstate__(self) -> dict[str, Any]:
         return attrs.asdict(self, recurse=False)

@@ -1,33 +1,34 @@
 """A shard's candidates, turned into count tables one cache-sized batch at a time."""
 
 from collections.abc import Callable, Iterator
-from types import ModuleType
 
 import attrs
 import numpy as np
 
 from graftree.arrays import Array
+from graftree.growth import cuts
 from graftree.growth.children import Rows, count_children
 from graftree.growth.layout import Candidates, Plan, Shard, Tables, Tests, empty_tests
 from graftree.growth.level import Level
 from graftree.growth.missing import place_missing
+from graftree.growth.scanners import Scanner
 from graftree.hooks.views import Members, Nodes, Splits, SplitSource
 
-BATCH_CELLS = 65_536  # of float64: 512 KB
+BATCH_CELLS = 131_072  # of float64: 1 MB, which weighs cache misses against calls from Python
 FEWEST_PER_BATCH = 256  # with many classes, NumPy's loops over candidates would get too short
-MOST_CELLS = 64 * BATCH_CELLS
+MOST_CELLS = 32 * BATCH_CELLS
 
 
-@attrs.frozen(eq=False)
+@attrs.define(eq=False)
 class Scan:
-    """One shard of one level, with the module that scans its kind of column."""
+    """One shard of one level, with the scanner for its kind of column."""
 
     plan: Plan
     rows: Rows
     level: Level
     nodes: Nodes
     shard: Shard
-    scanner: ModuleType
+    scanner: Scanner
     n_cuts: Array  # [segment]
     width: Array  # [segment] the branches of its candidates
 
@@ -74,7 +75,7 @@ class Scan:
         """Groups of candidates with similar numbers of branches, so that little is padding."""
         if not len(candidates.code):
             return []
-        if self.scanner.SAME_WIDTH:
+        if self.scanner.two_way:
             return [(None, int(self.width[0]))]
         widths = self.width[candidates.segment]
         if widths.max() * len(widths) * n_channels <= BATCH_CELLS // 2:
@@ -84,7 +85,8 @@ class Scan:
         return [(group, int(widths[group].max())) for group in groups]
 
     def _new_progress(self) -> tuple[Array, Array]:
-        return np.empty((4, self.level.frontier.totals.shape[1])), np.array([-1, 0])
+        n_channels = self.level.frontier.totals.shape[1]
+        return np.empty((4 + cuts.BLOCK * (n_channels == 2), n_channels)), np.array([-1, 0])
 
     def _fill(self, batch: Candidates, width: int, progress: tuple[Array, Array]) -> Tables:
         frontier, size = self.level.frontier, len(batch.code)
@@ -95,13 +97,13 @@ class Scan:
             np.empty(n_missing, np.int64),
             np.empty(size, np.int64),
         )
-        if width > 2 and self.scanner.SAME_WIDTH:
+        if width > 2 and self.scanner.two_way:
             tables.known[2:] = 0
         self.scanner.fill_tables(self.plan, frontier, self.shard, batch, tables, *progress)
         return tables
 
 
-@attrs.frozen(eq=False)
+@attrs.define(eq=False)
 class _Batch:
     scan: Scan
     candidates: Candidates

@@ -9,7 +9,7 @@ from graftree.arrays import Array
 from graftree.growth.children import Children, count_children, move_slots, new_frontier
 from graftree.growth.layout import Shard, Tests
 from graftree.growth.level import Level, Paths, nodes_view
-from graftree.growth.partition import merged, partition
+from graftree.growth.partition import merged
 from graftree.growth.record import Record
 from graftree.growth.search import Search, Shortlist
 from graftree.growth.start import root_level, sort_columns
@@ -111,6 +111,7 @@ def _next_level(
     shards = level.shards if is_last else list(level.shards)
 
     def deal(index: int) -> None:  # in place, so that each old shard is freed as soon as it can be
+        partition = search.scanner_for(shards[index]).partition
         shards[index] = partition(plan, old, shards[index], tests, feature, children, moves)
 
     search.threads.map(deal, range(len(shards)), search.is_large(shards))

@@ -14,7 +14,7 @@ from graftree.hooks.views import Members, Nodes
 from graftree.tree.tree import SHARED
 
 
-@attrs.frozen(eq=False)
+@attrs.define(eq=False)
 class Paths:
     """What some nodes inherit from the nodes above them."""
 
@@ -93,7 +93,7 @@ def nodes_view(
     return Nodes(counts, np.full(len(counts), paths.depth), paths.parent, data, source)
 
 
-@attrs.frozen(eq=False)
+@attrs.define(eq=False)
 class _Source:
     paths: Paths
     n_features: int

@@ -24,7 +24,6 @@ from graftree.growth.layout import (
 )
 from graftree.tree.tree import VALUES
 
-SAME_WIDTH = False  # whether all candidates have as many branches
 
 
 @inlined

@@ -47,7 +47,7 @@ class Record:
         if self._stops:
             numbers, why = map(np.concatenate, zip(*self._stops, strict=True))
             reason[numbers] = why
-        if self._tests and columns:
+        if self._tests:
             node, *fields, ranks = map(np.concatenate, zip(*self._tests, strict=True))
             targets = feature, score, first_child, test, n_children, missing_branch, n_values
             for target, field in zip(targets, fields, strict=True):
@@ -55,8 +55,9 @@ class Record:
             feature[test == LEAF], score[test == LEAF] = -1, 0
             first_value[node] = offsets(n_values[node])[:-1]
             cut = test[node] == THRESHOLD
-            threshold[node[cut]] = columns.threshold(feature[node[cut]], ranks[cut], observed)
-            if self._values:
+            if columns:
+                threshold[node[cut]] = columns.threshold(feature[node[cut]], ranks[cut], observed)
+            if columns and self._values:
                 rank, branch = map(np.concatenate, zip(*self._values, strict=True))
                 codes = columns.value(np.repeat(feature[node], n_values[node]), rank)
                 values = np.array([codes, branch], np.int64)

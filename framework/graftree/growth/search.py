@@ -1,20 +1,19 @@
 """Finding each node's best split: first within each column, and then among the columns."""
 
 from collections.abc import Callable
-from types import ModuleType
 
 import attrs
 import numpy as np
 
 from graftree.arrays import Array
 from graftree.compiling import at, inlined, kernel
-from graftree.growth import cuts, multiway, subsets
 from graftree.growth.batches import Scan, splits_view
 from graftree.growth.children import WEIGHT_SLACK, Rows
 from graftree.growth.layout import Candidates, Plan, Shard, Tables, Tests, empty_tests
 from graftree.growth.level import Level
 from graftree.growth.missing import missing_weight
 from graftree.growth.options import SplitOptions
+from graftree.growth.scanners import Scanner
 from graftree.hashing import scrambled
 from graftree.hooks.dispatch import Hooks
 from graftree.hooks.training_data import TrainingData
@@ -32,10 +31,10 @@ def _tied_with(best: float) -> float:
 
 @kernel
 def _best_of_segments(
-    shard: Shard, candidates: Candidates, scores: Array
+    node_of: Array, column_of: Array, candidates: Candidates, scores: Array
 ) -> tuple[Candidates, Array, Array, Array]:
     """Each segment's first candidate that ties with its best; and its node, column and score."""
-    room = len(shard.node)
+    room = len(node_of)
     segments, code, best = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room)
     node, column = np.empty(room, np.int64), np.empty(room, np.int64)
     n = first = 0
@@ -50,7 +49,7 @@ def _best_of_segments(
             while scores[at(first)] < tied:
                 first += 1
             segments[n], code[n], best[n] = segment, candidates.code[first], highest
-            node[n], column[n] = shard.node[segment], shard.column[segment]
+            node[n], column[n] = node_of[segment], column_of[segment]
             n += 1
         first = stop
     return Candidates(segments[:n], code[:n]), node[:n], column[:n], best[:n]
@@ -60,7 +59,7 @@ def _best_of_segments(
 def _best_of_nodes(
     n_nodes: int, node: Array, column: Array, score: Array
 ) -> tuple[Array, Array, Array]:
-    """[node] the place of the first column that ties with the best, and that column, or -1; and the score."""
+    """[node] the first column to tie with the best: its place and number, or -1; and the score."""
     highest = np.full(n_nodes, -np.inf)
     winner, feature = np.full(n_nodes, -1, np.int64), np.full(n_nodes, -1, np.int64)
     for index in range(len(node)):
@@ -92,6 +91,10 @@ class Shortlist:
 
     def pick(self, places: Array) -> list[tuple[Scan, Candidates, Array]]:
         """Some of the list, by shard; each with where those candidates stand in `places`."""
+        if len(self.scans) == 1:
+            where, (segment, code) = (places >= 0).nonzero()[0], self.candidates[0]
+            own = places.take(where)
+            return [(self.scans[0], Candidates(segment.take(own), code.take(own)), where)]
         picked, first = [], 0
         for scan, (segment, code) in zip(self.scans, self.candidates, strict=True):
             where = ((places >= first) & (places < first + len(code))).nonzero()[0]
@@ -159,11 +162,11 @@ class Search:
     plan: Plan
     rows: Rows
     threads: Threads
+    numeric: Scanner
+    nominal: Scanner
 
-    def scanner_for(self, shard: Shard) -> ModuleType:
-        if not self.data.is_nominal[shard.column[0]]:
-            return cuts
-        return multiway if self.options.nominal == "multiway" else subsets
+    def scanner_for(self, shard: Shard) -> Scanner:
+        return self.nominal if self.data.is_nominal[shard.column[0]] else self.numeric
 
     def is_large(self, shards: list[Shard]) -> bool:
         n_entries = sum(len(shard.entries) for shard in shards)
@@ -176,10 +179,10 @@ class Search:
         def search(task: tuple[Shard, Array]) -> tuple[Scan, Candidates, Array, Array, Array]:
             scan, candidates = self.scan(level, nodes, *task)
             scores = scan.measure(self.hooks.score_splits, candidates)
-            return scan, *_best_of_segments(scan.shard, candidates, scores)
+            return scan, *_best_of_segments(scan.shard.node, scan.shard.column, candidates, scores)
 
         tasks = list(zip(level.shards, self.needs(level, nodes), strict=True))
-        scans, best, *lists = zip(*self.threads.map(search, tasks, self.is_large(level.shards)))
+        scans, best, *lists = zip(*self.threads.map(search, tasks, self.is_large(level.shards)), strict=True)
         node, column, score = (
             each[0] if len(each) == 1 else np.concatenate(each) for each in lists
         )

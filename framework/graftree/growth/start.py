@@ -4,6 +4,7 @@ import numpy as np
 
 from graftree.arrays import Array, offsets
 from graftree.errors import DataError
+from graftree.growth import presence, scanners
 from graftree.growth.children import Rows, new_frontier
 from graftree.growth.layout import FRACTIONAL, MAJORITY, POLICIES, Plan
 from graftree.growth.level import Level, Paths
@@ -43,7 +44,7 @@ def new_search(
         policy=policy,
         plain=bool((data.weight == 1).all()) and not shares_rows and not hooks.sums_in_search,
         any_missing=any_missing,
-        skip_pure_runs=hooks.convex and keeps_convexity,
+        skip_pure_runs=hooks.is_convex(data) and keeps_convexity,
         presence=options.numeric == "presence",
         one_vs_rest=options.nominal == "one_vs_rest",
         reuse=options.reuse,
@@ -53,13 +54,19 @@ def new_search(
     rows = Rows(
         data.y.astype(np.int32), data.weight.copy(), np.array(statistics, order="C"), one_row
     )
-    return Search(data, hooks, options, plan, rows, threads)
+    numeric, nominal = scanners.CUTS, scanners.MULTIWAY if options.nominal == "multiway" else scanners.SUBSETS
+    only_words = plan.presence and not any_missing and not data.is_nominal.any()
+    if only_words and plan.plain and data.n_classes <= presence.MOST_CLASSES:
+        numeric = scanners.by_subtraction(presence.words_of(data.X, rows.y))
+    return Search(data, hooks, options, plan, rows, threads, numeric, nominal)
 
 
 def root_level(search: Search, members: Members | None = None) -> Level:
     """The root, as yet without shards: of all the rows, or of some with weights of their own."""
     data = search.data
     rows, weight = members or (np.arange(data.n_rows), search.rows.weight)
+    if members:
+        rows, weight = np.sort(rows), weight[np.argsort(rows)]
     counts = np.bincount(data.y[rows], weight, data.n_classes)[None]
     draws = search.options.features_per_node(data.n_features) < data.n_features
     paths = Paths(
@@ -76,10 +83,16 @@ def root_level(search: Search, members: Members | None = None) -> Level:
     return Level(paths, counts, frontier, exact, one_row, [])
 
 
-def sort_columns(search: Search, root: Level, rows: Array | None = None) -> SortedColumns:
+def sort_columns(search: Search, root: Level) -> SortedColumns | None:
     """Give the root its shards. Numeric and nominal columns never share one."""
-    data, plan = search.data, search.plan
-    X, y = (data.X, search.rows.y) if rows is None else (data.X[rows], search.rows.y[rows])
+    data, plan, rows = search.data, search.plan, root.frontier.row
+    if words := search.numeric.words:
+        used = np.bincount(words.column, minlength=data.n_features) > 0
+        parts = _even_parts(used.nonzero()[0], np.full(len(used), plan.n_classes), search)
+        shards = search.threads.map(lambda part: presence.root_shard(words, plan, rows, part), parts)
+        root.shards = [shard for shard in shards if len(shard.node)]
+        return None
+    X, y = (data.X, search.rows.y) if len(rows) == data.n_rows else (data.X[rows], search.rows.y[rows])
     columns = SortedColumns(X, y, plan)
     tasks = [
         (part, plan.presence and not nominal)

@@ -32,7 +32,6 @@ from graftree.growth.layout import (
 from graftree.growth.multiway import count_values, send_by_value, sum_by_value
 from graftree.tree.tree import IS_MISSING
 
-SAME_WIDTH = True  # whether all candidates have as many branches
 FEW_VALUES = 12
 FEW_VALUES_WITH_TWO_CLASSES = 8
 MOST_ORDERINGS = 10

@@ -131,7 +131,8 @@ class Hooks:
         self._acting: dict[str, list[str]] = {}  # by hook, who implements it, in calling order
         self._pruners: list[tuple[str, object]] = []
         self.reasons = list(ENGINE_REASONS)
-        self.convex, self.sums_in_search = True, False
+        self._claims: list[Any] = []  # of convexity, by all that touch a score
+        self.sums_in_search = False
         wrapped = set()
         # pluggy calls the last registered first, and makes it the outermost wrapper.
         for role, given in reversed(components):
@@ -147,7 +148,7 @@ class Hooks:
             if role == "pruning":
                 self._pruners.insert(0, (who, plugin))
             if "score_splits" in guards:
-                self.convex &= bool(getattr(component, "convex", False))
+                self._claims.append(getattr(component, "convex", False))
             self.sums_in_search |= role in ("criterion", "wrapper") and "row_statistics" in guards
         self._present = wrapped | self._acting.keys()
         self.grows = "score_splits" in self._acting
@@ -160,6 +161,9 @@ class Hooks:
 
     def has(self, hook: str) -> bool:
         return hook in self._present
+
+    def is_convex(self, data: TrainingData) -> bool:
+        return all(claim(data) if callable(claim) else claim for claim in self._claims)
 
     def check_data(self, data: TrainingData) -> None:
         if self.has("check_data"):

@@ -34,7 +34,8 @@ class CriterionHooks(Protocol):
         This runs in several threads at once.
 
         A component with `convex = True` promises that the score cannot peak strictly inside a run
-        of rows of one class, so that the search may skip those cuts.
+        of rows of one class, so that the search may skip those cuts. If that depends on its
+        parameters or on the data, `convex` can be a method that takes `data`.
         """
 
     @hookspec(firstresult=True)

@@ -89,7 +89,7 @@ class Nodes:
     def remember(self, compute: Callable[["Nodes"], Array]) -> Array:
         """`compute(self)`, worked out once for this batch."""
         if compute not in self._remembered:
-            self._remembered[compute] = np.asarray(compute(self))
+            self._remembered[compute] = np.asfortranarray(compute(self))
         return self._remembered[compute]
 
 
@@ -121,7 +121,8 @@ class Splits:
         nodes: Nodes,
         source: SplitSource,
     ) -> None:
-        sums.flags.writeable = known.flags.writeable = node.flags.writeable = False
+        for array in (sums, known, node):
+            array.setflags(write=False)
         self._sums, self._known, self._missing, self._source = sums, known, missing, source
         self.node, self.nodes, self.data = node, nodes, nodes.data
         self._n_classes = nodes.counts.shape[1]
@@ -221,7 +222,7 @@ class Splits:
 
     def of_node(self, compute: Callable[[Nodes], Array]) -> Array:
         """[candidate] `compute(nodes)[node]`, worked out once a level for the same function."""
-        return self.nodes.remember(compute).take(self.node, axis=0)
+        return self.nodes.remember(compute).T.take(self.node, axis=-1).T
 
     def rows(self, candidate: int) -> list[Members]:
         """The rows in each branch of one candidate, and their weights. This is the slow route."""

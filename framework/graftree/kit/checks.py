@@ -224,7 +224,10 @@ def _convexity(subject: Subject) -> None:
             run[:, :, label] += step * np.array([range(RUN + 1), range(RUN, -1, -1)]).T
             runs.append(run)
         tables = list(np.concatenate(runs))
-        scores = hooks.score_splits(Bench(tables, hooks).splits(range(len(tables)))).reshape(
+        bench = Bench(tables, hooks)
+        if not hooks.is_convex(bench.data):
+            continue
+        scores = hooks.score_splits(bench.splits(range(len(tables)))).reshape(
             -1, RUN + 1
         )
         ends, peaks = scores[:, [0, -1]].max(axis=1), scores[:, 1:-1].max(axis=1)

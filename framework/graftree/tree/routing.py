@@ -52,9 +52,9 @@ def find(ascending: Array, low: int, stop: int, wanted: float) -> int:
 @inlined
 def cell(cells: Cells, row: int, column: int) -> float:
     if not cells.sparse:
-        return float(cells.values[at(row * cells.row_step + column * cells.column_step)])
+        return np.float64(cells.values[at(row * cells.row_step + column * cells.column_step)])
     place = find(cells.columns, cells.row_start[row], cells.row_start[row + 1], column)
-    return float(cells.values[place]) if place >= 0 else 0.0
+    return np.float64(cells.values[place]) if place >= 0 else 0.0
 
 
 @inlined
