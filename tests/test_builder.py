@@ -62,7 +62,7 @@ def test_row_order_threads_and_batch_size_change_nothing(seed, monkeypatch):
 
     monkeypatch.setattr(batches, "BATCH_CELLS", 70)
     monkeypatch.setattr(batches, "FEWEST_PER_BATCH", 1)
-    monkeypatch.setattr(search, "FEWEST_CELLS_FOR_THREADS", 300)
+    monkeypatch.setattr(search, "LEAST_WORK_FOR_THREADS", 300)
     monkeypatch.setattr(start, "FEWEST_ENTRIES_PER_SHARD", 1)
     monkeypatch.setattr(builder, "FEWEST_SLOTS_TO_DIVIDE", 0)
     order = rng.permutation(len(y))

@@ -94,8 +94,10 @@ class NodeReport:
         self._level = root_level(self._search, members)
         if not np.allclose(self._level.counts[0], self.counts, 1e-6):
             raise DataError(
-                "The rows that reach this node do not add up to its counts. Give the rows and weights "
-                "that the tree was grown on (with reduced-error pruning, that is only some of them)."
+                "The rows that reach this node do not add up to its counts. "
+                "Give the rows and weights "
+                "that the tree was grown on (with reduced-error pruning, "
+                "that is only some of them)."
             )
         self._columns = sort_columns(self._search, self._level)
         self._follow_path()
@@ -216,9 +218,8 @@ class NodeReport:
             ]
             within = f" (cut {each.cut_score:<9.4g})" * self._search.hooks.has("compare_features")
             more = " | ..." * (len(each.branches) > 8)
-            lines.append(
-                f"  {one_line(each.column):<{width}}  {each.score:<10.6g}{within}  {' | '.join(branches)}{more}"
-            )
+            name, split = one_line(each.column).ljust(width), " | ".join(branches) + more
+            lines.append(f"  {name}  {each.score:<10.6g}{within}  {split}")
         unlisted = len(self.candidates) - MOST_LISTED
         return "\n".join(lines + [f"  and {unlisted:,} more columns"] * (unlisted > 0))
 

@@ -89,7 +89,7 @@ def as_list(value: Any) -> list[Any]:
 def build(kind: type[Built], given: Any, path: str = "") -> Built:
     """An instance from a mapping of its fields. Raises a ConfigError with a line for each fault."""
     problems, arguments = Problems(), {}
-    fields = {field.alias: field for field in attrs.fields(kind) if field.init}
+    fields = {field.alias: field for field in attrs.fields(typing.cast(Any, kind)) if field.init}
     with problems.at(path):
         problems.unknown_keys(mapping(given), fields, path)
         for name, field in fields.items():

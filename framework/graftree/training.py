@@ -39,7 +39,7 @@ def train(
     seed: int = 0,
     class_names: Array | None = None,
 ) -> Model:
-    """With `class_names`, `y` holds places among them, which spares sorting labels in every fold."""
+    """With `class_names`, `y` holds places among them, which spares sorting the labels."""
     hooks = Hooks(config.components())
     schema, data = prepare(config, hooks, X, y, sample_weight, seed, class_names)
     return fit_prepared(config, hooks, schema, data, n_jobs)

@@ -47,7 +47,8 @@ def parse_yaml(text: str, source: str) -> Any:
 
 def _check_size(text: str, source: str) -> None:
     """Count on the stream of events, before anything is built."""
-    total, open_at = 0, []
+    total = 0
+    open_at: list[tuple[str | None, int]] = []
     sizes: dict[str | None, int] = {}
     for event in yaml.parse(text, _Loader):
         if isinstance(event, yaml.AliasEvent):

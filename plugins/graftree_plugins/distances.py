@@ -7,7 +7,7 @@ from graftree import Array, Splits
 
 
 def _branch_given_class(splits: Splits) -> tuple[Array, Array]:
-    """[candidate, branch, class] P(branch | class), and [candidate, 1, class] the classes present."""
+    """[candidate, branch, class] P(branch | class), and a mask of the classes present."""
     parent = splits.parent[:, None, :]
     return splits.counts / np.maximum(parent, 1e-300), parent > 0
 

@@ -58,7 +58,7 @@ def error_based(
     confidence: Annotated[float, gt(0), le(0.5)] = 0.25,
     raising: bool = True,
 ) -> Tree:
-    """From the leaves up, keeps a node's subtree, a leaf or its largest branch: whichever errs least.
+    """From the leaves up, keeps whichever errs least: a subtree, a leaf or the largest branch.
 
     Errors are estimated by the upper `confidence` limit of each leaf's training error rate. With
     `raising`, the largest branch may take the node's place and all its rows, and is pruned again.

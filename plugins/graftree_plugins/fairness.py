@@ -33,7 +33,8 @@ class FairGain(graftree.Component):
         )
         if len(groups) > MOST_GROUPS:
             raise graftree.DataError(
-                f"Column {self.sensitive!r} has {len(groups):,} values. Bin it into {MOST_GROUPS} groups or fewer."
+                f"Column {self.sensitive!r} has {len(groups):,} values. "
+                f"Bin it into {MOST_GROUPS} groups or fewer."
             )
         return {"groups": np.eye(len(groups))[group]}
 

@@ -25,7 +25,7 @@ def _saved_by_splitting(tree: Tree, as_leaf: Array) -> Array:
 
 @graftree.pruning
 def reduced_error(tree: Tree, data: TrainingData, folds: Folds = 3) -> Tree:
-    """Grows the tree again without one of `folds` parts, and takes the pruning that errs least on it.
+    """Regrows the tree without one of `folds` parts, and takes the pruning that errs least there.
 
     Errors count by their misclassification cost. The leaves keep the counts that they grew on.
 

@@ -1,4 +1,4 @@
-"""The minimum-description-length tree of Rissanen and Wax (EP0235608). Formulas are reconstructed."""
+"""The minimum-description-length tree of Rissanen and Wax (EP0235608), reconstructed."""
 
 from typing import Annotated
 
@@ -14,7 +14,7 @@ def code_length(counts: Array, n_classes: Array, alpha: float) -> Array:
     """L(S) = log Γ(n + Kα) − log Γ(Kα) − Σ_j [log Γ(n_j + α) − log Γ(α)], in bits."""
     prior = n_classes * alpha
     by_class = log_gamma(counts + alpha).sum(axis=-1) - counts.shape[-1] * log_gamma(alpha)
-    return log_gamma(counts.sum(axis=-1) + prior) - log_gamma(prior) - by_class
+    return np.asarray(log_gamma(counts.sum(axis=-1) + prior) - log_gamma(prior) - by_class)
 
 
 def n_present(nodes: Nodes) -> Array:

@@ -67,7 +67,7 @@ def log_loss(fold: Fold) -> float:
 
 @lower_is_better
 def brier(fold: Fold) -> float:
-    """Σ over classes of the squared error of the probability; halved for two, as in scikit-learn."""
+    """The squared error of the probabilities; halved for two classes, as in scikit-learn."""
     if fold.probabilities is None:
         return np.nan
     errors = fold.probabilities - (fold.y[:, None] == np.arange(len(fold.classes)))

@@ -21,7 +21,7 @@ def average_gain(splits: Splits) -> Array:
 
 @graftree.criterion(convex=True)
 def mantaras(splits: Splits) -> Array:
-    """One minus the normalised distance: Gain / H(branch, class). Any number of classes and branches.
+    """Gain / H(branch, class), or one minus the distance. Any number of classes and branches.
 
     Source: López de Mántaras (1991).
     """

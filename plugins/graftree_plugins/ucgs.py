@@ -63,7 +63,9 @@ class Asf(_NeedsPositiveCosts):
 
 @attrs.define(eq=False)
 class MaxUcg(_NeedsPositiveCosts):
-    """The class with the largest unit cost gain, n_c·B_c / Σ_k n_k·C[k→c]. A pure node takes its own.
+    """The class with the largest unit cost gain, n_c·B_c / Σ_k n_k·C[k→c].
+
+    A pure node takes its own class, and the scores are scaled to sum to 1.
 
     Source: Yuan, Zhou and others, CN104850862 (reconstructed).
     """

@@ -123,7 +123,8 @@ class Cells:
             name, value = self.column.name, self.column.values[int(self.codes[row])]
             where = f"line {self.lines[row]}" if self.lines else f"row {row + 1}"
             raise DataError(
-                f"Column {name!r} holds {what}, but {where} has {value[:60]!r}. Correct it, or list "
+                f"Column {name!r} holds {what}, but {where} has {value[:60]!r}. Correct it, "
+                "or list "
                 "it under `missing` (--missing), or make the column nominal in `types` "
                 f"(--type '{name}=nominal')."
             )

@@ -64,7 +64,8 @@ def read_cost_matrix(path: Path) -> dict[str, dict[str, float]]:
     header = rows[0][1] if rows else [""]
     if not header[0].strip().lower().startswith(("actual", "true")):
         raise DataError(
-            f"{path}: so that the matrix cannot be read transposed, its first column must be headed "
+            f"{path}: so that the matrix cannot be read transposed, "
+            "its first column must be headed "
             "`actual`, and the others by the predicted classes."
         )
     predicted = [name.strip().removeprefix("predicted_") for name in header[1:]]

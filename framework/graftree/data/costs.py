@@ -147,7 +147,8 @@ class CostSpec:
             return errors, {place[name]: gain for name, gain in self.benefit.items()}
         if len(labels) > 2:
             raise DataError(
-                f"`positive`, FP, FN, TR and DF are for two classes, but the data has {len(labels)}. "
+                "`positive`, FP, FN, TR and DF are for two classes, "
+                f"but the data has {len(labels)}. "
                 "Use `misclassification` and `benefit`."
             )
         positive = _places([self.positive], labels, "class")[self.positive]

@@ -81,7 +81,7 @@ def _from_objects(name: str, cells: Array) -> tuple[Column, Array]:
     kinds = {
         kind for kind in map(type, cells) if kind.__name__ not in ("NoneType", "NAType", "NaTType")
     }
-    if all(issubclass(kind, numbers.Number) and kind is not bool for kind in kinds):
+    if bool not in kinds and all(issubclass(kind, numbers.Number) for kind in kinds):
         if any(issubclass(kind, complex) for kind in kinds):
             raise DataError("Complex data not supported.")
         return Column(name), np.array([np.nan if is_missing(x) else x for x in cells], np.float64)

@@ -79,9 +79,8 @@ def number_classes(labels: Array) -> tuple[Array, Array]:
 
 def _distinct(labels: Array) -> tuple[Array, Array]:
     if labels.dtype == object:  # hashing is much faster than sorting strings
-        classes = sorted(set(labels))
-        number = {label: place for place, label in enumerate(classes)}
-        return np.array(classes, object), np.fromiter(
+        number = {label: place for place, label in enumerate(sorted(set(labels)))}
+        return np.array(list(number), object), np.fromiter(
             map(number.get, labels), np.int64, len(labels)
         )
     classes = np.unique(labels)

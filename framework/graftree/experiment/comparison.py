@@ -58,7 +58,7 @@ def compare(
         values = np.array(
             [[outcome.values.get(metric, np.nan) for outcome in each] for each in tested]
         )
-        # A fold on which the metric is undefined for every model, like AUC on one class, is left out.
+        # Leave out a fold on which the metric is undefined for all, as AUC is on one class.
         values = values[:, ~np.isnan(values[~failed[row]]).all(axis=0)]
         for model in np.flatnonzero(
             ~np.isnan(values).any(axis=1) & ~failed[row] & (values.size > 0)

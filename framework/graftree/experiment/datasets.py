@@ -180,5 +180,5 @@ def _digest(sample: Sample, classes: list[Any], test: Sample | None) -> str:
         digest.update(repr([attrs.astuple(column) for column in columns]).encode())
         cells = [X.data, X.indices, X.indptr] if each.table.is_sparse else [X.T]
         for array in (*cells, each.y, each.weight):
-            digest.update(np.ascontiguousarray(array))
+            digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()

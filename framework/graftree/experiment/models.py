@@ -104,7 +104,7 @@ def _maker(
     given: dict[str, Any], base: Draft, folder: Path
 ) -> tuple[Callable[[dict[str, Any]], Any], tuple[Provider, ...]]:
     """A function from settings to a recipe, and the local plugin files that it uses."""
-    parent = given.get("extends")
+    parent: Any = given.get("extends")
     if hasattr(parent, "draft"):  # a TreeClassifier, from Python
         base = parent.draft()
         del given["extends"]

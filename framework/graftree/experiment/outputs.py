@@ -38,7 +38,9 @@ def outputs(results: Results) -> Iterator[dict[str, str | bytes]]:
         "record.json": record + "\n",
     }
     shown = []
-    names = [each.name for each in (*experiment.problems, *experiment.contenders)]
+    names = [each.name for each in experiment.problems] + [
+        each.name for each in experiment.contenders
+    ]
     for chart in charts(experiment):
         with drawing_style(names):
             figure = chart.draw(results)

@@ -53,7 +53,8 @@ class Results:
                 folds[task.problem.name, task.method.contender.name].append((task, outcome.error))
         return [
             f"{model} failed on {dataset} in {len(failed)} of {len(failed[0][0].problem.folds())} "
-            f"folds, first in repeat {failed[0][0].repeat}, fold {failed[0][0].fold}: {failed[0][1]}"
+            f"folds, first in repeat {failed[0][0].repeat}, fold {failed[0][0].fold}: "
+            f"{failed[0][1]}"
             for (dataset, model), failed in folds.items()
         ]
 

@@ -93,7 +93,8 @@ def _experiment(
         base = base.extended({"plugins": given.get("plugins")}, folder)
     with faults.at():
         evaluation = build(Evaluation, given.get("evaluation") or {}, "evaluation")
-    metrics, tune_by = {}, None
+    metrics: dict[str, Any] = {}
+    tune_by = None
     for metric in evaluation.metrics:
         with faults.at("evaluation.metrics"):
             component = base.component("metric", metric)

@@ -93,11 +93,8 @@ def _footer(comparison: Comparison, digits: int) -> list[tuple[str, list[Cell]]]
 
 
 def _notes(comparison: Comparison) -> list[str]:
-    ranking, baseline, notes = (
-        comparison.ranking,
-        one_line(comparison.models[comparison.baseline]),
-        [],
-    )
+    ranking, baseline = comparison.ranking, one_line(comparison.models[comparison.baseline])
+    notes: list[str] = []
     if comparison.ranked_models.sum() < 2:
         return notes
     if np.isnan(comparison.verdict).all():
@@ -130,7 +127,7 @@ def _notes(comparison: Comparison) -> list[str]:
 
 def as_text(summaries: list[Summary]) -> str:
     """For a terminal. Models that do not fit its width go on in a further table."""
-    buffer, said = io.StringIO(), set()
+    buffer, said = io.StringIO(), set[str]()
     console = rich.console.Console(file=buffer, width=10_000, color_system=None)
     for summary in summaries:
         for models in _fitting(summary, shutil.get_terminal_size((120, 0)).columns):

@@ -31,7 +31,6 @@ from graftree.tree.tree import IS_MISSING, PRESENCE, THRESHOLD
 BLOCK = 512  # entries whose running sums are noted at a time
 
 
-
 @inlined
 def _allowed_range(
     plan: Plan, frontier: Frontier, shard: Shard, segment: int, known: int, need: float
@@ -136,7 +135,14 @@ def _begin_segment(plan: Plan, frontier: Frontier, shard: Shard, segment: int, s
 
 @inlined
 def _sweep(
-    plan: Plan, frontier: Frontier, node: int, entries: Array, codes: Array, out: Array, sums: Array, reached: int
+    plan: Plan,
+    frontier: Frontier,
+    node: int,
+    entries: Array,
+    codes: Array,
+    out: Array,
+    sums: Array,
+    reached: int,
 ) -> int:
     """Write out[branch, channel, cut] for some cuts of a segment. Returns the entries summed."""
     below, known, zeros, first_slot = sums[0], sums[1], sums[3], frontier.start[node]
@@ -157,7 +163,14 @@ def _sweep(
 
 @inlined
 def _sweep_two_classes(
-    plan: Plan, frontier: Frontier, node: int, entries: Array, codes: Array, out: Array, sums: Array, reached: int
+    plan: Plan,
+    frontier: Frontier,
+    node: int,
+    entries: Array,
+    codes: Array,
+    out: Array,
+    sums: Array,
+    reached: int,
 ) -> int:
     """Like `_sweep`. Noting the sums after every entry spares guessing where the next cut is."""
     first, second, noted = sums[0, 0], sums[0, 1], sums[4:]
@@ -186,7 +199,13 @@ def _sweep_two_classes(
 
 @inlined
 def _fill(
-    plan: Plan, frontier: Frontier, shard: Shard, batch: Candidates, out: Tables, sums: Array, place: Array
+    plan: Plan,
+    frontier: Frontier,
+    shard: Shard,
+    batch: Candidates,
+    out: Tables,
+    sums: Array,
+    place: Array,
 ) -> None:
     segment, reached, stop = place[0], place[1], 0
     while stop < len(batch.code):
@@ -200,7 +219,9 @@ def _fill(
             stop += 1
         codes, tables = batch.code[first:stop], out.known[:, :, first:stop]
         if sums.shape[1] == 2:
-            reached = _sweep_two_classes(plan, frontier, node, entries, codes, tables, sums, reached)
+            reached = _sweep_two_classes(
+                plan, frontier, node, entries, codes, tables, sums, reached
+            )
         else:
             reached = _sweep(plan, frontier, node, entries, codes, tables, sums, reached)
         if plan.any_missing:

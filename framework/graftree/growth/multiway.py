@@ -25,7 +25,6 @@ from graftree.growth.layout import (
 from graftree.tree.tree import VALUES
 
 
-
 @inlined
 def count_values(plan: Plan, shard: Shard, segment: int) -> int:
     n_values = 1

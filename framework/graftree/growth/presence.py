@@ -22,19 +22,24 @@ THE_CUT = 2  # the code of a segment's only candidate
 
 
 class Words(NamedTuple):
-    """Where the matrix is not zero, row by row."""
+    """Where the matrix is not zero."""
 
-    start: Array  # [row + 1]
+    start: Array  # [row + 1] row by row
     column: Array
     y: Array
-    n_columns: int
+    column_start: Array  # [column + 1] the same, column by column
+    row: Array
 
 
 def words_of(X: Matrix, y: Array) -> Words:
     present = canonical(X)
     if not present.data.all():
         present = canonical(present != 0)
-    return Words(present.indptr.astype(np.int64), present.indices.astype(np.int32), y, X.shape[1])
+    by_row, by_column = (
+        (each.indptr.astype(np.int64), each.indices.astype(np.int32))
+        for each in (present, present.tocsc())
+    )
+    return Words(*by_row, y, *by_column)
 
 
 @inlined
@@ -57,7 +62,7 @@ def _as_shard(table: Array, node: Array, column: Array, n: int) -> Shard:
 
 @kernel
 def root_shard(words: Words, plan: Plan, rows: Array, columns: Array) -> Shard:
-    place = np.full(words.n_columns, -1, np.int32)
+    place = np.full(len(words.column_start) - 1, -1, np.int32)
     for segment, column in enumerate(columns):
         place[column] = segment
     table = np.zeros((len(columns), plan.n_classes + 1), np.int32)
@@ -114,10 +119,19 @@ def apply_tests(
 ) -> None:
     for segment in chosen.segment:
         node, column = shard.node[segment], shard.column[segment]
-        for slot in range(frontier.start[node], frontier.start[node + 1]):
-            row = frontier.row[slot]
-            place = find(words.column, words.start[row], words.start[row + 1], column)
-            tests.branch[slot] = place >= 0
+        low, high = frontier.start[node], frontier.start[node + 1]
+        having = words.row[words.column_start[column] : words.column_start[column + 1]]
+        # Both lists of rows ascend, so the shorter is looked up in the longer.
+        if len(having) < high - low:
+            for slot in range(low, high):
+                tests.branch[at(slot)] = 0
+            for row in having:
+                place = find(frontier.row, low, high, row)
+                if place >= 0:
+                    tests.branch[place] = 1
+        else:
+            for slot in range(low, high):
+                tests.branch[slot] = find(having, 0, len(having), frontier.row[slot]) >= 0
         tests.test[node], tests.n_children[node] = PRESENCE, 2
 
 
@@ -140,7 +154,10 @@ def partition(
         longest = max(longest, segment + 1 - first)
     out = np.empty((2 * n_segments, width), np.int32)
     out_node, out_column = np.empty(len(out), np.int64), np.empty(len(out), np.int64)
-    place, smaller = np.full(words.n_columns, -1, np.int32), np.zeros((longest, width), np.int32)
+    place, smaller = (
+        np.full(len(words.column_start) - 1, -1, np.int32),
+        np.zeros((longest, width), np.int32),
+    )
     n = stop = 0
     while stop < n_segments:
         first, node = stop, shard.node[stop]
@@ -162,7 +179,9 @@ def partition(
                 own, whole = at(segment - first), at(segment)
                 if 0 < inherits * table[whole, width - 1] + sign * smaller[own, width - 1] < n_rows:
                     for label in range(width):
-                        out[at(n), label] = inherits * table[whole, label] + sign * smaller[own, label]
+                        out[at(n), label] = (
+                            inherits * table[whole, label] + sign * smaller[own, label]
+                        )
                     out_node[at(n)], out_column[at(n)] = next_node, shard.column[whole]
                     n += 1
         for segment in range(first, stop):

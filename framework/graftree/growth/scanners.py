@@ -23,9 +23,13 @@ class Scanner:
 
 CUTS = Scanner(cuts.list_candidates, cuts.fill_tables, cuts.apply_tests)
 SUBSETS = Scanner(subsets.list_candidates, subsets.fill_tables, subsets.apply_tests)
-MULTIWAY = Scanner(multiway.list_candidates, multiway.fill_tables, multiway.apply_tests, two_way=False)
+MULTIWAY = Scanner(
+    multiway.list_candidates, multiway.fill_tables, multiway.apply_tests, two_way=False
+)
 
 
 def by_subtraction(words: presence.Words) -> Scanner:
-    apply_tests, deal = (functools.partial(step, words) for step in (presence.apply_tests, presence.partition))
+    apply_tests, deal = (
+        functools.partial(step, words) for step in (presence.apply_tests, presence.partition)
+    )
     return Scanner(presence.list_candidates, presence.fill_tables, apply_tests, deal, words=words)

@@ -20,7 +20,7 @@ from graftree.hooks.training_data import TrainingData
 from graftree.hooks.views import BestSplits, ColumnBests, Members, Nodes, Splits
 from graftree.threads import Threads
 
-FEWEST_CELLS_FOR_THREADS = 60_000  # entries times classes
+LEAST_WORK_FOR_THREADS = 300_000
 
 
 @inlined
@@ -59,7 +59,7 @@ def _best_of_segments(
 def _best_of_nodes(
     n_nodes: int, node: Array, column: Array, score: Array
 ) -> tuple[Array, Array, Array]:
-    """[node] the first column to tie with the best: its place and number, or -1; and the score."""
+    """[node] the first column to tie with the best (its place and number, or -1); the score."""
     highest = np.full(n_nodes, -np.inf)
     winner, feature = np.full(n_nodes, -1, np.int64), np.full(n_nodes, -1, np.int64)
     for index in range(len(node)):
@@ -169,8 +169,10 @@ class Search:
         return self.nominal if self.data.is_nominal[shard.column[0]] else self.numeric
 
     def is_large(self, shards: list[Shard]) -> bool:
+        """Whether threads would gain more than it costs to wake them."""
         n_entries = sum(len(shard.entries) for shard in shards)
-        return n_entries * self.plan.n_classes >= FEWEST_CELLS_FOR_THREADS
+        work = n_entries / 4 if self.numeric.words else n_entries * (1 + self.plan.n_classes / 4)
+        return work >= LEAST_WORK_FOR_THREADS
 
     def shortlist(self, level: Level) -> Shortlist:
         """Search a level that has at least one shard."""
@@ -182,7 +184,9 @@ class Search:
             return scan, *_best_of_segments(scan.shard.node, scan.shard.column, candidates, scores)
 
         tasks = list(zip(level.shards, self.needs(level, nodes), strict=True))
-        scans, best, *lists = zip(*self.threads.map(search, tasks, self.is_large(level.shards)), strict=True)
+        scans, best, *lists = zip(
+            *self.threads.map(search, tasks, self.is_large(level.shards)), strict=True
+        )
         node, column, score = (
             each[0] if len(each) == 1 else np.concatenate(each) for each in lists
         )

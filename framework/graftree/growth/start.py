@@ -54,7 +54,10 @@ def new_search(
     rows = Rows(
         data.y.astype(np.int32), data.weight.copy(), np.array(statistics, order="C"), one_row
     )
-    numeric, nominal = scanners.CUTS, scanners.MULTIWAY if options.nominal == "multiway" else scanners.SUBSETS
+    numeric, nominal = (
+        scanners.CUTS,
+        scanners.MULTIWAY if options.nominal == "multiway" else scanners.SUBSETS,
+    )
     only_words = plan.presence and not any_missing and not data.is_nominal.any()
     if only_words and plan.plain and data.n_classes <= presence.MOST_CLASSES:
         numeric = scanners.by_subtraction(presence.words_of(data.X, rows.y))
@@ -89,10 +92,14 @@ def sort_columns(search: Search, root: Level) -> SortedColumns | None:
     if words := search.numeric.words:
         used = np.bincount(words.column, minlength=data.n_features) > 0
         parts = _even_parts(used.nonzero()[0], np.full(len(used), plan.n_classes), search)
-        shards = search.threads.map(lambda part: presence.root_shard(words, plan, rows, part), parts)
+        shards = search.threads.map(
+            lambda part: presence.root_shard(words, plan, rows, part), parts
+        )
         root.shards = [shard for shard in shards if len(shard.node)]
         return None
-    X, y = (data.X, search.rows.y) if len(rows) == data.n_rows else (data.X[rows], search.rows.y[rows])
+    X, y = (
+        (data.X, search.rows.y) if len(rows) == data.n_rows else (data.X[rows], search.rows.y[rows])
+    )
     columns = SortedColumns(X, y, plan)
     tasks = [
         (part, plan.presence and not nominal)

@@ -144,7 +144,7 @@ def list_candidates(
             n += 1
         if need[segment] > 0:
             totals = frontier.totals[shard.node[segment]]
-            table, missing = _value_table(plan, frontier, shard, np.int64(segment))
+            table, missing = _value_table(plan, frontier, shard, segment)
             known = class_total(plan, totals) - class_total(plan, missing)
             separable = min(known, class_total(plan, missing)) >= need[segment]
             sums = _first_branches(plan, totals, table, code[first:n])
@@ -174,11 +174,11 @@ def fill_tables(
     """Fill the first two branches. No scan carries on, so `sums` and `place` are unused."""
     first = 0
     while first < len(batch.code):
-        segment, stop = batch.segment[first], first
+        segment, stop = int(batch.segment[first]), first
         while stop < len(batch.code) and batch.segment[stop] == segment:
             stop += 1
         totals = frontier.totals[shard.node[segment]]
-        table, missing = _value_table(plan, frontier, shard, np.int64(segment))
+        table, missing = _value_table(plan, frontier, shard, segment)
         inside = _first_branches(plan, totals, table, batch.code[first:stop])
         for index in range(first, stop):
             out.node[index] = shard.node[segment]
@@ -197,14 +197,15 @@ def apply_tests(
     plan: Plan, frontier: Frontier, shard: Shard, chosen: Candidates, tests: Tests
 ) -> None:
     """Describe each chosen candidate's test, and give the slots of its node their branches."""
-    for index, segment in enumerate(chosen.segment):
+    for index in range(len(chosen.segment)):
+        segment = int(chosen.segment[index])
         node, code = shard.node[segment], chosen.code[index]
         number, totals = code >> 1, frontier.totals[node]
         n_values = count_values(plan, shard, segment)
         branch = tests.value_branch[frontier.start[node] :]
         if code != IS_MISSING_CODE and _n_orderings(plan, totals, n_values):
             which, last = divmod(number - 1, n_values - 1)
-            table, _ = _value_table(plan, frontier, shard, np.int64(segment))
+            table, _ = _value_table(plan, frontier, shard, segment)
             for place, value in enumerate(_ordering(plan, totals, table, which)):
                 branch[value] = place > last
         else:

@@ -39,7 +39,7 @@ class _Sums(_Named):
 class Statistics:
     """The declared row statistics, side by side."""
 
-    values: Array = np.zeros((0, 0))  # [row, statistic]
+    values: Array = attrs.Factory(lambda: np.zeros((0, 0)))  # [row, statistic]
     places: Mapping[str, int | slice] = attrs.Factory(dict)
 
     @classmethod
@@ -113,7 +113,7 @@ class TrainingData:
         """[column]"""
         if isinstance(self.X, np.ndarray):
             anywhere = np.isnan(self.X.min())
-            return np.isnan(self.X).any(axis=0) if anywhere else np.zeros(self.n_features, bool)
+            return np.asarray(np.isnan(self.X[: self.n_rows if anywhere else 0]).any(axis=0))
         return np.bincount(self.X.indices[np.isnan(self.X.data)], minlength=self.n_features) > 0
 
     def column(self, feature: int) -> Array:

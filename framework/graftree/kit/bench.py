@@ -96,7 +96,7 @@ class _Source:
     def members(self, candidate: int) -> list[Members]:
         table = self.chosen[candidate]
         branches = np.flatnonzero(self.bench.tables[table].sum(axis=1))
-        return [self.bench.members(table, branch) for branch in branches]
+        return [self.bench.members(table, branch) for branch in branches.tolist()]
 
 
 def try_criterion(criterion: Any, counts: ArrayLike, costs: Any = None) -> float:

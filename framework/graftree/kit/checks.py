@@ -1,4 +1,4 @@
-"""The conformance checks for any component. Each fault comes with the smallest table that shows it."""
+"""The conformance checks for any component. A fault comes with the smallest table that shows it."""
 
 import itertools
 import time
@@ -126,7 +126,7 @@ class Subject:
     def on_table(self, table: Array, hooks: Hooks | None = None) -> list[Any]:
         """All that comes of one table: as a candidate, and as a whole data set."""
         hooks = hooks or self.hooks()
-        bench, results = Bench([table], hooks), []
+        bench, results = Bench([table], hooks), list[Any]()
         data, is_a_split = bench.data, table.any(axis=0).sum() > 1 and len(table) > 1
         if self.takes_batches and is_a_split:
             results += self.in_batch(hooks, bench, [0])
@@ -227,14 +227,13 @@ def _convexity(subject: Subject) -> None:
         bench = Bench(tables, hooks)
         if not hooks.is_convex(bench.data):
             continue
-        scores = hooks.score_splits(bench.splits(range(len(tables)))).reshape(
-            -1, RUN + 1
-        )
+        scores = hooks.score_splits(bench.splits(range(len(tables)))).reshape(-1, RUN + 1)
         ends, peaks = scores[:, [0, -1]].max(axis=1), scores[:, 1:-1].max(axis=1)
         for place in np.flatnonzero((peaks > ends) & ~np.isclose(peaks, ends, 1e-8, 1e-8))[:1]:
             peak = 1 + scores[place, 1:-1].argmax()
             raise Fault(
-                f"It is declared convex, but this table scores {peaks[place]:.6g}, and moving rows of one "
+                f"It is declared convex, but this table scores {peaks[place]:.6g}, "
+                "and moving rows of one "
                 f"class across the cut either way scores less: {scores[place].round(6).tolist()}. "
                 "The search would skip the best cut, so remove `convex=True`.",
                 runs[place][peak],
@@ -266,7 +265,7 @@ def slowness(subject: Subject) -> float:
     rng = np.random.default_rng(0)
     tables, seconds = list(rng.integers(1, 50, (4000, 2, 2)) * 1.0), []
     for hooks in (subject.hooks(), Hooks([("criterion", _gain())])):
-        bench, times = Bench(tables, hooks), []
+        bench, times = Bench(tables, hooks), list[float]()
         while len(times) < 2 or (len(times) < 7 and sum(times) < 0.5):
             splits, started = bench.splits(range(len(tables))), time.perf_counter()
             hooks.score_splits(splits)

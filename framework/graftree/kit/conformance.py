@@ -39,7 +39,8 @@ class CheckReport:
                 said.add(gist)
         if self.slowness:
             lines.append(
-                f"  speed: {self.slowness:.1f}× the time of the built-in entropy, for each candidate"
+                f"  speed: {self.slowness:.1f}× the time of the built-in entropy, "
+                "for each candidate"
             )
         return "\n".join(lines)
 
@@ -82,13 +83,14 @@ def _in_roles(component: Any) -> Iterable[tuple[str, Any]]:
     kind = component if isinstance(component, type) else type(component)
     if not is_component(kind):
         raise ConfigError(
-            f"{component!r} is not a component. Does it lack a decorator, such as @graftree.criterion?"
+            f"{component!r} is not a component. Does it lack a decorator, "
+            "such as @graftree.criterion?"
         )
     return [(role, component) for role in roles_of(kind)]
 
 
 def components_named(target: str | os.PathLike[str]) -> list[tuple[str, type]]:
-    """With their roles: all of `file.py` or `package:`; or `name`, `file.py:name` or `package:name`."""
+    """With their roles: `name`; or `file.py` or `package:`, with or without a name after a colon."""
     text = os.fspath(target)
     owner, _, name = (text, "", "") if text.endswith(".py") else text.rpartition(":")
     local = (

@@ -5,6 +5,7 @@ import functools
 import io
 import warnings
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import matplotlib
 from matplotlib import font_manager, ft2font
@@ -65,7 +66,7 @@ def drawing_style(texts: Iterable[str]) -> Iterator[None]:
             GraftreeWarning,
             stacklevel=3,
         )
-    style = {
+    style: Any = {
         "font.family": [*families, "sans-serif"],
         "font.size": 9,
         "text.parse_math": False,

@@ -41,7 +41,7 @@ def _by_paths(words: Wording, matrix: Matrix) -> list[str]:
 
     @functools.cache
     def path_to(node: int) -> list[str]:
-        tests = []
+        tests: list[str] = []
         while node and len(tests) < MOST_TESTS:
             above = int(tree.parent[node])
             tests.append(priced(above, asks(above)[node - tree.first_child[above]]))
@@ -85,6 +85,7 @@ def _by_words(words: Wording, predictor: LinearPredictor, matrix: Matrix) -> lis
             f"{words.name(columns[place])} +{pull[place]:.2f}" for place in strongest
         )
         explained.append(
-            f"for {words.classes[best]} over {words.classes[rival]}: {reasons or 'the prior decides'}"
+            f"for {words.classes[best]} over {words.classes[rival]}: "
+            + (reasons or "the prior decides")
         )
     return explained

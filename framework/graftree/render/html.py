@@ -17,7 +17,7 @@ def as_html(model: Model, depth: int | None = None) -> str:
     """`depth` is how far the tree is open at first."""
     words = Wording(model)
     tree, tests = words.tree, ["all rows"]
-    for node in np.flatnonzero(tree.n_children):
+    for node in np.flatnonzero(tree.n_children).tolist():
         tests += [f"{words.name(tree.feature[node])} {ask}" for ask in words.branches(node)]
     colours = class_colours(tree.counts[0])
     nodes = [

@@ -13,7 +13,8 @@ from graftree.tree.tree import IS_MISSING, PRESENCE, THRESHOLD, Tree
 def tree_to_export(model: Model, language: str) -> Tree:
     if model.predicting_tree is None:
         raise GraftreeError(
-            f"The {language} format holds a tree, but in this model the tree only weighs the columns "
+            f"The {language} format holds a tree, "
+            "but in this model the tree only weighs the columns "
             "for another classifier, such as naive Bayes. Predict from the model file instead."
         )
     return model.predicting_tree
@@ -39,7 +40,8 @@ def as_python(model: Model) -> str:
     )
     if word_of and not plain_words:
         raise GraftreeError(
-            "The python format can count single words, but not n-grams or words stripped of accents."
+            "The python format can count single words, "
+            "but not n-grams or words stripped of accents."
         )
     n_plain, columns = len(schema.features) - len(word_of), []
     for feature in np.unique(tree.feature[tree.feature >= 0]).tolist():
@@ -57,7 +59,8 @@ def as_python(model: Model) -> str:
             IS_MISSING: "'missing', None",
         }.get(tree.test[node])
         if tree.n_values[node]:
-            test = f"'in', { {code: branch for branch, codes in enumerate(tree.branch_values(node)) for code in codes} }"
+            groups = enumerate(tree.branch_values(node))
+            test = f"'in', { {code: branch for branch, codes in groups for code in codes} }"
         split = (
             f"({tree.feature[node]}, {test}, {tree.missing_branch[node]}, {tree.children(node)})"
             if test
@@ -76,8 +79,8 @@ def as_python(model: Model) -> str:
             "COLUMNS = {",
             *columns,
             "}",
-            "\n# The training weight, the scores by class, and any split: its column, test, operand,",
-            "# branch for a missing value, and children",
+            "\n# The training weight, the scores by class, and any split: its column, test,",
+            "# operand, branch for a missing value, and children",
             "NODES = [",
             *nodes,
             "]\n",

@@ -43,13 +43,15 @@ class _Writer:
             raise GraftreeError("SQL cannot split text into words, which this tree tests.")
         if self.tree.n_nodes > MOST_NODES:
             raise GraftreeError(
-                f"The tree has {self.tree.n_nodes:,} nodes, and the sql format holds {MOST_NODES:,}. Prune it."
+                f"The tree has {self.tree.n_nodes:,} nodes, "
+                f"and the sql format holds {MOST_NODES:,}. Prune it."
             )
         counted = collections.Counter(self.names)
         for feature in np.unique(self.tree.feature[self.tree.feature >= 0]):
             if counted[self.names[feature]] > 1:
                 raise GraftreeError(
-                    f"SQL ignores case, so it cannot tell the columns named {self.names[feature]!r} apart."
+                    "SQL ignores case, so it cannot tell the columns named "
+                    f"{self.names[feature]!r} apart."
                 )
 
     def expression(self) -> str:
@@ -91,7 +93,8 @@ class _Writer:
     def _subtree(self, node: int, indent: str) -> str:
         tree, whens = self.tree, []
         while children := tree.children(node):
-            largest, outcomes = int(self.size[children.start : children.stop].argmax()), {}
+            largest = int(self.size[children.start : children.stop].argmax())
+            outcomes: dict[int, str] = {}
             for condition, branch in self._outcomes(node):
                 outcomes[branch] = (
                     f"{outcomes[branch]} OR {condition}" if branch in outcomes else condition
@@ -116,9 +119,8 @@ class _Writer:
             )
             branch_of += f"\n    WHEN {node} THEN CASE {whens} END"
             for branch, child in enumerate(tree.children(node)):
-                edges.append(
-                    f"({node}, {branch}, {child}, {literal(float(tree.weight[child] / tree.weight[node]))})"
-                )
+                share = literal(float(tree.weight[child] / tree.weight[node]))
+                edges.append(f"({node}, {branch}, {child}, {share})")
         can_end = (tree.n_children == 0) | (tree.n_values > 0)
         # A class that scores 0 everywhere matters only if others can score less.
         counts = (tree.scores != 0) | (tree.scores.max(axis=1).min() <= 0) | (tree.scores.min() < 0)
@@ -144,7 +146,8 @@ _BLEND = """WITH RECURSIVE
     {scores}),
   @walk(@node, @weight, @branch) AS (
     SELECT -1, 1.0, 0 UNION ALL
-    SELECT @child, @weight * CASE @branch WHEN {shared} THEN @share ELSE 1 END, CASE @child{branch_of}
+    SELECT @child, @weight * CASE @branch WHEN {shared} THEN @share ELSE 1 END,
+    CASE @child{branch_of}
     ELSE {stays} END
     FROM @walk JOIN @edges ON @parent = @node WHERE @branch IN ({shared}, @number)),
   @totals(@label, @total, @best) AS (

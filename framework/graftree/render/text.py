@@ -46,7 +46,8 @@ def as_text(model: Model, depth: int | None = None, details: bool = False) -> st
         else:
             line += f": {words.prediction(node)} ({words.support(node)}){hidden[node]}"
         if details:
-            line += f"  [node {node}{f', {one_line(tree.stopped_by(node))}' * (not tree.n_children[node])}]"
+            why = "" if tree.n_children[node] else f", {one_line(tree.stopped_by(node))}"
+            line += f"  [node {node}{why}]"
         if node or not opens:
             indent = "|   " * min(level - 1, DEEPEST_INDENT)
             lines.append(indent + f"[depth {level}] " * (level > DEEPEST_INDENT + 1) + line)

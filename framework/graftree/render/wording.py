@@ -91,12 +91,13 @@ class Wording:
         return f"{amount(tree.counts[node, tree.label[node]])} of {amount(tree.weight[node])}"
 
     def prediction(self, node: int) -> str:
-        return self.classes[self.tree.label[node]]
+        return self.classes[int(self.tree.label[node])]
 
     def size(self) -> str:
         tree = self.tree
         splits = f"{tree.n_splits:,} split{'s' * (tree.n_splits != 1)}"
-        return f"{splits}, {tree.n_leaves:,} {'leaves' if tree.n_splits else 'leaf'}, depth {tree.depth:,}"
+        leaves = f"{tree.n_leaves:,} {'leaves' if tree.n_splits else 'leaf'}"
+        return f"{splits}, {leaves}, depth {tree.depth:,}"
 
     def role(self) -> str:
         """Empty if the tree is what predicts."""

@@ -86,11 +86,12 @@ class TreeEditor:
         values = np.append(old.values[listed], new_values[new_values >= 0])
         branch = np.append(old.value_branch[listed], new_branch[new_values >= 0])
         copied, order = children + [node] * len(new_values), np.argsort(values)
-        self._links = links = Links(
-            *(np.concatenate([by_node, by_node[copied]]) for by_node in old[:-2]),
+        extended = [np.concatenate([by_node, by_node[copied]]) for by_node in old[:-2]]
+        extended += [
             np.append(old.values, values[order]),
             np.append(old.value_branch, branch[order]),
-        )
+        ]
+        self._links = links = Links(*extended)
         make_leaves(links, len(old.test) + new_branch)
         links.reason[len(old.test) + new_branch] = NO_CANDIDATE
         links.first_child[node], links.n_children[node] = len(old.test), len(copied)

@@ -17,7 +17,7 @@ from graftree.data.schema import Schema, conform, places_of
 from graftree.data.table import Column, Table, numbers_as_nominal, without_markers
 from graftree.errors import DataError
 from graftree.files import decode, read_bytes
-from graftree.structuring import build, located
+from graftree.structuring import as_list, build, located
 
 SUFFIXES: dict[str, Format] = {
     **dict.fromkeys([".csv", ".tsv", ".tab"], "csv"),
@@ -59,7 +59,7 @@ def read_dataset(
     with located(source):
         table, names = _with_types(contents.table, options), contents.table.names
         dropped = places_of(options.drop, names, "to drop")
-        weighing = places_of([options.weight] * (options.weight is not None), names, "of weights")
+        weighing = places_of(as_list(options.weight), names, "of weights")
         target = target_place(names, options, contents.target)
         if target in dropped + weighing:
             raise DataError(
@@ -118,7 +118,7 @@ def target_place(names: list[str], options: ReadOptions, declared: str | None = 
     target = declared if options.target is None else options.target
     if target is not None:
         return places_of([target], names, "to predict")[0]
-    others = [*options.drop, *options.text, *[options.weight] * (options.weight is not None)]
+    others = [*options.drop, *options.text, *as_list(options.weight)]
     taken = set(places_of(others, names, "to drop, weigh by or read as text"))
     return max((place for place in range(len(names)) if place not in taken), default=0)
 

@@ -115,11 +115,13 @@ def _attribute(name: str, declared: str, number: int) -> Attribute:
     kind = found[1].lower() if found else ""
     if kind == "relational":
         raise DataError(
-            f"line {number}: {name!r} is relational, a table in each cell, which a tree cannot test."
+            f"line {number}: {name!r} is relational, a table in each cell, "
+            "which a tree cannot test."
         )
     if not found or kind not in _KINDS:
         raise DataError(
-            f"line {number}: {name!r} has the type {declared[:40]!r}. Expected numeric, string, date "
+            f"line {number}: {name!r} has the type {declared[:40]!r}. Expected numeric, "
+            "string, date "
             "or {a, b}."
         )
     if kind != "date":

@@ -16,7 +16,7 @@ FAULTS = {
     OPEN_QUOTE: "has a quote that is not closed",
     OPEN_BRACE: "has a brace without its partner",
     BAD_INDEX: "is not pairs of a column's number and a value, each column at most once",
-    WRONG_WIDTH: "does not have one value for each of the {width} columns. Quote any value with a space or a comma",
+    WRONG_WIDTH: "does not have {width} values. Quote any value that has a space or a comma",
     STRAY_TEXT: "has text after its closing brace",
 }
 

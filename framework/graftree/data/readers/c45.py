@@ -44,7 +44,8 @@ def read_c45(names_file: Path, data_file: Path, request: Request) -> Contents:
             attributes = attributes[:-1]
         for row in (widths != len(attributes)).arg_true().head(1):
             raise DataError(
-                f"line {numbers[row]} has {widths[row]} values, but {names_file.name} declares {len(attributes)}."
+                f"line {numbers[row]} has {widths[row]} values, "
+                f"but {names_file.name} declares {len(attributes)}."
             )
         columns = [
             _column(attribute, cells.list.get(place), numbers)

@@ -1,7 +1,7 @@
 """A grid of text cells, from CSV or a spreadsheet: finding its header, and typing its columns."""
 
 import collections
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import attrs
 import numpy as np
@@ -50,8 +50,7 @@ def count_titles(rows: Sequence[Sequence[str | None]], width: int) -> int:
         if len(row) < width:  # a header that is one cell short is not a title, but a fault
             return len(row) == 1 or len(row) <= width / 2
         return (
-            (len(filled) == 1
-            and width > 2)
+            (len(filled) == 1 and width > 2)
             or (filled == [0] and width == 2)
             or len(filled) <= width / 3
         )
@@ -91,7 +90,8 @@ def with_header(columns: list[pl.Series], lines: Sequence[int], request: Request
     name, count = collections.Counter(names).most_common(1)[0]
     if count > 1:
         raise DataError(
-            f"line {lines[0]} names more than one column {name!r}. If it is data, set `header` to false (--no-header)."
+            f"line {lines[0]} names more than one column {name!r}. If it is data, "
+            "set `header` to false (--no-header)."
         )
     columns = [
         series[int(has_header) :].alias(name) for series, name in zip(columns, names, strict=True)
@@ -197,7 +197,7 @@ def _plain_numbers(series: pl.Series, missing: Sequence[str]) -> Array | None:
 
 
 def _decimal_mark(
-    cells: Cells, place: int, marks: dict[int, str | None], prefers_comma: bool
+    cells: Cells, place: int, marks: Mapping[int, str | None], prefers_comma: bool
 ) -> Decimal:
     """The column's own mark. If it could be either, the one that the rest of the file uses."""
     own, used = marks.get(place), set(marks.values()) & {".", ","}
