@@ -14,7 +14,7 @@ Value = TypeVar("Value")
 
 def read_only(array: Array) -> Array:
     view = array.view()
-    view.setflags(False)
+    view.setflags(write=False)
     return view
 
 
@@ -47,6 +47,6 @@ class lazy(Generic[Value]):
             return cast(Value, self)
         value = self._compute(instance)
         if isinstance(value, np.ndarray):
-            value.setflags(False)
+            value.setflags(write=False)
         vars(instance)[self._compute.__name__] = value
         return value

@@ -79,7 +79,7 @@ def tsallis(p: Array, q: Annotated[float, gt(0)] = 2.0) -> Array:
     """
     if q == 1:
         return np.asarray(graftree.entropy(p) * np.log(2))
-    return (1 - _power_sum(p, q)) / (q - 1)
+    return np.asarray((1 - _power_sum(p, q)) / (q - 1))
 
 
 @graftree.impurity(convex=lambda self, data: self.q <= (2 if data.n_classes == 2 else 1))

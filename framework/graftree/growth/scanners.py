@@ -29,7 +29,6 @@ MULTIWAY = Scanner(
 
 
 def by_subtraction(words: presence.Words) -> Scanner:
-    apply_tests, deal = (
-        functools.partial(step, words) for step in (presence.apply_tests, presence.partition)
-    )
+    apply_tests = functools.partial(presence.apply_tests, words)
+    deal = functools.partial(presence.partition, words)
     return Scanner(presence.list_candidates, presence.fill_tables, apply_tests, deal, words=words)

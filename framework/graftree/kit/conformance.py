@@ -90,7 +90,7 @@ def _in_roles(component: Any) -> Iterable[tuple[str, Any]]:
 
 
 def components_named(target: str | os.PathLike[str]) -> list[tuple[str, type]]:
-    """With their roles: `name`; or `file.py` or `package:`, with or without a name after a colon."""
+    """With their roles. `target` is a name, `file.py`, `file.py:name` or `package:`."""
     text = os.fspath(target)
     owner, _, name = (text, "", "") if text.endswith(".py") else text.rpartition(":")
     local = (
