@@ -4,6 +4,9 @@ import numpy as np
 import polars as pl
 import pytest
 
+from graftree import read_data
+from graftree.hooks.registry import packages
+
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the reference data is absent")
@@ -52,3 +55,21 @@ def write(path, text, encoding="utf-8"):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(text.encode(encoding))
     return path
+
+
+def shipped(role):
+    """The names of the shipped components of a role, or of the shipped presets."""
+    provider = next(packages())
+    if role == "preset":
+        return list(provider.preset_files())
+    return sorted(name for its_role, name in provider.components if its_role == role)
+
+
+def read_tabular(name):
+    """A reference set, without its identifier, as the published figures take it."""
+    options = {
+        "splice": {"drop": "Instance_name"},
+        "zoo": {"drop": "animal"},
+        "wine": {"target": 0},
+    }
+    return read_data(SHARED / "data" / "tabular" / f"{name}.arff", **options.get(name, {}))
