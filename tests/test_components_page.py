@@ -1,0 +1,58 @@
+"""docs/components.md is made from the components' docstrings. Run this file to write it again."""
+
+import inspect
+
+import attrs
+
+from graftree.hooks.components import ROLES
+from graftree.hooks.registry import packages
+from helpers import ROOT
+
+PAGE = ROOT / "docs" / "components.md"
+INTRODUCTION = """\
+# Components
+
+Every shipped component, by the config key that takes it. `graftree plugins NAME` prints the same
+text. The symbols are those of [Methods](methods.md); `Gain` is the fall in entropy, in bits.
+
+A source says where a method comes from. Those citations were not checked against the papers, so
+look one up before you cite it. The tests check each formula as it is given here.
+"""
+
+
+def cell(text):
+    return " ".join(text.split()).replace("|", r"\|").replace("*", r"\*")
+
+
+def row(name, kind):
+    formula, _, source = inspect.getdoc(kind).partition("Source: ")
+    parameters = [
+        f"`{field.name}`" if field.default is attrs.NOTHING else f"`{field.name}={field.default!r}`"
+        for field in attrs.fields(kind)
+    ]
+    return f"| `{name}` | {cell(formula)} | {', '.join(parameters)} | {cell(source)} |"
+
+
+def page():
+    components, lines = sorted(next(packages()).components.items()), [INTRODUCTION]
+    for role in ROLES:
+        lines += [f"## {role.capitalize()}", "", "| Name | What | Parameters | Source |"]
+        lines += ["|---|---|---|---|"]
+        lines += [row(name, kind) for (its_role, name), kind in components if its_role == role]
+        lines += [""]
+    return "\n".join(lines)
+
+
+def test_the_page_is_complete():
+    assert PAGE.read_text("utf-8") == page(), "run: python tests/test_components_page.py"
+
+
+def test_every_method_has_a_source_and_every_criterion_says_what_it_takes():
+    for (role, name), kind in next(packages()).components.items():
+        text = " ".join(inspect.getdoc(kind).split())
+        assert role == "metric" or "Source: " in text, name
+        assert role != "criterion" or ("classes" in text and "branches" in text), name
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), "utf-8")
