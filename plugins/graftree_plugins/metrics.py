@@ -125,4 +125,6 @@ def benefit_per_cost(fold: Fold) -> float:
     """The benefit of the right predictions over the total cost; infinite if nothing was paid."""
     benefit = _mean(fold, fold.costs.benefit[fold.y] * (fold.predicted == fold.y))
     cost = _mean(fold, _error_costs(fold) + fold.test_cost)
-    return benefit / cost if cost else np.inf
+    if not cost:
+        return np.inf if benefit else np.nan
+    return benefit / cost

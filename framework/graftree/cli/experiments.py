@@ -23,7 +23,7 @@ def run(
     ] = None,
     data: Annotated[
         list[str] | None,
-        Option(metavar="PATH", help="A file, folder or quoted pattern, in place of `datasets`."),
+        Option(metavar="PATH", help="A file, folder, quoted pattern or YAML list, as `datasets`."),
     ] = None,
     settings: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="Such as evaluation.folds=5.")
@@ -36,9 +36,10 @@ def run(
     from graftree.experiment.spec import load_experiment
     from graftree.experiment.tables import as_text
 
-    loaded = load_experiment(
-        experiment, parse_settings(settings or []) + [("datasets", data)] * bool(data)
-    )
+    overrides = parse_settings(settings or [])
+    if data:
+        overrides.append(("datasets", data))
+    loaded = load_experiment(experiment, overrides)
     out = out or Path("results", loaded.name)
     try:
         results = runner.run(loaded, out, jobs, cluster, Progress(shown=True))

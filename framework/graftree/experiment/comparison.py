@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 
 from graftree.arrays import Array
+from graftree.experiment.models import short_names
 from graftree.experiment.spec import Experiment
 from graftree.experiment.statistics import Ranking, corrected_t_test
 from graftree.experiment.tasks import Outcome, higher_is_better
@@ -17,6 +18,8 @@ class Comparison:
     """The arrays are [data set, model].
 
     Attributes:
+        labels: the models' names, as tables and figures show them.
+        n_undefined: the folds left out because no model has a value on them.
         mean, deviation: over the folds; NaN if a fit failed, or the metric does not apply.
         p_value: of the corrected resampled t-test against the baseline.
         verdict: 1 if significantly better than the baseline, -1 if worse, 0 if neither, or NaN.
@@ -27,11 +30,13 @@ class Comparison:
     higher_is_better: bool
     datasets: list[str]
     models: list[str]
+    labels: list[str]
     baseline: int
     significance: float
     mean: Array
     deviation: Array
     failed: Array
+    n_undefined: int
     p_value: Array
     verdict: Array
     ranked_sets: Array
@@ -47,35 +52,46 @@ def compare(
     for task, outcome in outcomes:
         folds[task.problem.name, task.method.contender.name].append(outcome)
     mean, deviation, p_value, verdict = np.full((4, len(problems), len(models)), np.nan)
-    failed, baseline = np.zeros(mean.shape, bool), models.index(experiment.baseline)
-    sign, significance = (
-        1 if higher_is_better(experiment.metrics[metric]) else -1,
-        experiment.evaluation.significance,
-    )
+    failed, n_undefined = np.zeros(mean.shape, bool), 0
+    baseline = models.index(experiment.baseline)
+    sign = 1 if higher_is_better(experiment.metrics[metric]) else -1
+    significance = experiment.evaluation.significance
     for row, problem in enumerate(problems):
         tested = [folds[problem.name, model] for model in models]
         failed[row] = [any(outcome.error is not None for outcome in each) for each in tested]
-        values = np.array(
-            [[outcome.values.get(metric, np.nan) for outcome in each] for each in tested]
-        )
-        # Leave out a fold on which the metric is undefined for all, as AUC is on one class.
-        values = values[:, ~np.isnan(values[~failed[row]]).all(axis=0)]
-        for model in np.flatnonzero(
-            ~np.isnan(values).any(axis=1) & ~failed[row] & (values.size > 0)
-        ):
-            with np.errstate(invalid="ignore"):  # a ratio can be infinite
-                mean[row, model] = values[model].mean()
-                deviation[row, model] = values[model].std(ddof=1) if values.shape[1] > 1 else np.nan
-                t, p = corrected_t_test(
-                    sign * (values[model] - values[baseline]), problem.test_to_train
-                )
-            if model != baseline and not np.isnan(p):
-                p_value[row, model], verdict[row, model] = p, np.sign(t) * (p < significance)
+        values = np.array([[one.values.get(metric, np.nan) for one in each] for each in tested])
+        values[failed[row]] = np.nan  # the mean of the other folds would flatter the model
+        defined = ~np.isnan(values).all(axis=0)  # AUC, say, is not on a fold with one class
+        if not defined.any():
+            continue
+        n_undefined += int(np.sum(~defined))
+        values = values[:, defined]
+        with np.errstate(invalid="ignore"):  # a ratio can be infinite
+            mean[row] = values.mean(axis=1)
+            if defined.sum() > 1:
+                deviation[row] = values.std(axis=1, ddof=1)
+            for model, differences in enumerate(sign * (values - values[baseline])):
+                t, p = corrected_t_test(differences, problem.test_to_train)
+                if model != baseline and not np.isnan(p):
+                    p_value[row, model] = p
+                    verdict[row, model] = np.sign(t) if p < significance else 0
     ranked_models = np.isfinite(mean).any(axis=0)
     ranked_sets = np.isfinite(mean[:, ranked_models]).all(axis=1) & ranked_models.any()
-    ranking = Ranking.of(sign * mean[ranked_sets][:, ranked_models])
-    names = [problem.name for problem in problems]
     return Comparison(
-        metric, sign > 0, names, models, baseline, significance,
-        mean, deviation, failed, p_value, verdict, ranked_sets, ranked_models, ranking,
-    )  # fmt: skip
+        metric=metric,
+        higher_is_better=sign > 0,
+        datasets=[problem.name for problem in problems],
+        models=models,
+        labels=short_names(experiment.contenders),
+        baseline=baseline,
+        significance=significance,
+        mean=mean,
+        deviation=deviation,
+        failed=failed,
+        n_undefined=n_undefined,
+        p_value=p_value,
+        verdict=verdict,
+        ranked_sets=ranked_sets,
+        ranked_models=ranked_models,
+        ranking=Ranking.of(sign * mean[ranked_sets][:, ranked_models]),
+    )

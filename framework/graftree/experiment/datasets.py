@@ -1,11 +1,8 @@
 """An experiment's data sets, each read with its own options and divided into folds."""
 
-import collections
-import glob
 import hashlib
 import os
 import warnings
-from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,15 +13,14 @@ from graftree.arrays import Array
 from graftree.data.costs import CostSpec, load_costs
 from graftree.data.dataset import Dataset
 from graftree.data.labels import number_classes
-from graftree.data.readers import SUFFIXES, is_remote, read_dataset
+from graftree.data.readers import read_dataset
 from graftree.data.readers.options import ReadOptions
 from graftree.data.schema import Schema, places_of
 from graftree.data.table import Table, match, text_of
 from graftree.errors import ConfigError, DataError
 from graftree.experiment.evaluation import Evaluation
+from graftree.experiment.sources import READING_KEYS, Entry
 from graftree.structuring import Problems, build, convert, located
-
-OWN_KEYS = ("path", "name", "costs", "test", "side")
 
 
 @attrs.frozen(eq=False)
@@ -52,6 +48,8 @@ class Problem:
     fold_of: Array  # [repeat, row] the fold that tests it
     test: Sample | None  # in place of folds
     digest: str
+    target: str = ""
+    options: dict[str, Any] = attrs.Factory(dict)  # those of reading
 
     def folds(self) -> list[tuple[int, int]]:
         n_folds = max(int(self.fold_of.max()) + 1, 1)
@@ -69,81 +67,78 @@ class Problem:
         tested = np.count_nonzero(self.fold_of >= 0) / len(self.folds())
         return tested / (len(self.sample.y) - tested)
 
+    @property
+    def feature_names(self) -> list[str]:
+        return [name for name in self.sample.table.names if name not in self.side]
 
-def load_problems(entries: list[Any], folder: Path, evaluation: Evaluation) -> list[Problem]:
+    def describe(self) -> str:
+        n_rows, n_columns = self.sample.table.shape
+        return (
+            f"{self.name}: {n_rows:,} rows, {n_columns:,} columns, "
+            f"target {self.target!r} with {len(self.classes):,} classes"
+        )
+
+
+def load_problems(entries: list[Entry], evaluation: Evaluation) -> list[Problem]:
     faults, problems = Problems(), []
-    for number, entry in enumerate(entries):
-        with faults.at(f"datasets.{number}"):
-            given = dict(entry) if isinstance(entry, Mapping) else {"path": entry}
-            options = {key: value for key, value in given.items() if key not in OWN_KEYS}
-            faults.unknown_keys(
-                options, [*OWN_KEYS, *attrs.fields_dict(ReadOptions)], f"datasets.{number}"
-            )
-            if options.keys() <= attrs.fields_dict(ReadOptions).keys():
-                for source in _sources(given.get("path"), folder):
-                    problems.append(
-                        _problem(source, given, build(ReadOptions, options), folder, evaluation)
-                    )
-    for name, count in collections.Counter(problem.name for problem in problems).items():
-        if count > 1:
-            faults.add("datasets", f"more than one is called {name!r}. Give each its own `name`.")
+    for entry in entries:
+        with faults.at(f"datasets.{entry.name}"):
+            problems.append(_problem(entry, evaluation))
     faults.report()
     return problems
 
 
-def _sources(path: Any, folder: Path) -> Iterator[Any]:
-    if isinstance(path, Dataset) or is_remote(path):
-        yield path
-        return
-    if not isinstance(path, str | os.PathLike):
-        raise ConfigError("give a path, a pattern such as data/*.arff, or sklearn:NAME, as `path`.")
-    whole = folder / os.path.expanduser(path)
-    if whole.is_dir() and not any(each.is_dir() for each in whole.glob("[!.]*")):  # of tables
-        found = [each for each in whole.glob("[!.]*") if SUFFIXES.keys() & set(each.suffixes)]
-    elif not whole.exists() and glob.has_magic(str(path)):
-        matches = glob.glob(os.path.expanduser(path), root_dir=folder, recursive=True)
-        found = [folder / each for each in matches]
+def _problem(entry: Entry, evaluation: Evaluation) -> Problem:
+    given = entry.given
+    reading = {key: value for key, value in given.items() if key in READING_KEYS}
+    if reading and isinstance(entry.source, Dataset):
+        raise ConfigError(f"it has been read already, so give {', '.join(reading)} to read_data.")
+    options = build(ReadOptions, reading)
+    data = _read(entry, options)
+    classes, y = _numbered(data, entry)
+    test = None
+    if given.get("test") is None:
+        fold_of = evaluation.test_folds(y)
+    elif isinstance(given["test"], str | os.PathLike):
+        path = entry.folder / os.path.expanduser(given["test"])
+        test, classes = _test_sample(data, classes, path, options)
+        fold_of = np.full((1, len(y)), -1)
     else:
-        found = [whole]
-    if not found:
-        raise DataError(f"No data file matches {whole}.")
-    yield from sorted(found)
+        raise ConfigError("test: expected a file's path. For a share, set evaluation.holdout.")
+    names = data.table.names
+    with located("side"):
+        set_aside = convert(tuple[str | int, ...], given.get("side"))
+        side = tuple(names[place] for place in places_of(set_aside, names, "to set aside"))
+    costs = None if given.get("costs") is None else load_costs(given["costs"], entry.folder)
+    sample = _sample(data, y)
+    digest = _digest(sample, classes.tolist(), test)
+    problem = Problem(
+        entry.name, sample, classes, costs, side, fold_of, test, digest, data.target, reading
+    )
+    if costs:
+        costs.bind(classes.tolist(), problem.feature_names)
+    return problem
 
 
-def _problem(
-    source: Any,
-    given: Mapping[str, Any],
-    options: ReadOptions,
-    folder: Path,
-    evaluation: Evaluation,
-) -> Problem:
+def _read(entry: Entry, options: ReadOptions) -> Dataset:
+    if isinstance(entry.source, Dataset):
+        return entry.source
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        data = source if isinstance(source, Dataset) else read_dataset(source, options)
-    name = convert(str, given.get("name", data.name))
+        data = read_dataset(entry.source, options)
     for each in caught:
-        warnings.warn(f"{name}: {each.message}", each.category, stacklevel=2)
-    with located(name):
-        classes, y = number_classes(data.y)
-        sample, test = _sample(data, y), None
-        if given.get("test") is None:
-            fold_of = evaluation.test_folds(y)
-        else:
-            test, classes = _test_sample(data, classes, folder / given["test"], options)
-            fold_of = np.full((1, len(y)), -1)
-        names = data.table.names
-        side = tuple(
-            names[i]
-            for i in places_of(
-                convert(tuple[str | int, ...], given.get("side")), names, "to set aside"
-            )
-        )
-        costs = None
-        if given.get("costs") is not None:
-            costs = load_costs(given["costs"], folder)
-            costs.bind(classes.tolist(), [each for each in names if each not in side])
-    digest = _digest(sample, classes.tolist(), test)
-    return Problem(name, sample, classes, costs, side, fold_of, test, digest)
+        warnings.warn(f"{entry.name}: {each.message}", each.category, stacklevel=2)
+    return data
+
+
+def _numbered(data: Dataset, entry: Entry) -> tuple[Array, Array]:
+    try:
+        return number_classes(data.y)
+    except DataError as error:
+        raise DataError(
+            f"{error} The target here is {data.target!r}. To name another, give this data set a "
+            f"`target`, or add --set datasets.{entry.name}.target=COLUMN."
+        ) from error
 
 
 def _sample(data: Dataset, y: Array) -> Sample:
@@ -159,13 +154,11 @@ def _test_sample(
     with located(path):
         like.in_order(test.table)
     own, y = number_classes(test.y)
-    places = np.array(
-        match(map(text_of, own.tolist()), [text_of(each) for each in classes.tolist()])
-    )
+    known = [text_of(label) for label in classes.tolist()]
+    places = np.array(match(map(text_of, own.tolist()), known))
     if (places < 0).all():
-        raise DataError(
-            f"{path} has none of the training file's classes, but {own[0]!r} and others."
-        )
+        example = text_of(own[0])
+        raise DataError(f"{path} has none of the training file's classes, but has {example!r}.")
     new = places < 0
     places[new] = len(classes) + np.arange(new.sum())
     classes = np.append(classes.astype(object), own[new]) if new.any() else classes

@@ -27,28 +27,49 @@ class Evaluation:
 
     def test_folds(self, y: Array) -> Array:
         """[repeat, row] the fold in which each row is tested; -1 for one that only trains."""
-        from sklearn.model_selection import RepeatedStratifiedKFold, StratifiedShuffleSplit
-
-        n_folds = 1 if self.holdout else self.folds
-        if self.holdout:
-            splitter = StratifiedShuffleSplit(
-                self.repeats, test_size=self.holdout, random_state=self.seed
-            )
-        else:
-            splitter = RepeatedStratifiedKFold(
-                n_splits=n_folds, n_repeats=self.repeats, random_state=self.seed
-            )
-        # A hold-out cannot be stratified on a class with one row, so such rows always train.
-        rows = np.flatnonzero(np.bincount(y)[y] > 1) if self.holdout else np.arange(len(y))
         fold_of = np.full((self.repeats, len(y)), -1, np.int32)
+        if self.holdout:
+            for repeat, rows in enumerate(self._held_out(y)):
+                fold_of[repeat, rows] = 0
+        else:
+            for number, rows in enumerate(self._tested(y)):
+                repeat, fold = divmod(number, self.folds)
+                fold_of[repeat, rows] = fold
+        return fold_of
+
+    def _held_out(self, y: Array) -> list[Array]:
+        from sklearn.model_selection import StratifiedShuffleSplit
+
+        # A hold-out cannot be stratified on a class with one row, so such rows always train.
+        rows = np.flatnonzero(np.bincount(y)[y] > 1)
+        splitter = StratifiedShuffleSplit(
+            self.repeats, test_size=self.holdout, random_state=self.seed
+        )
+        try:
+            return [rows[test] for _, test in splitter.split(rows, y[rows])]
+        except ValueError as error:
+            raise DataError(f"There are too few rows for this hold-out. {error}") from error
+
+    def _tested(self, y: Array) -> list[Array]:
+        from sklearn.model_selection import RepeatedStratifiedKFold
+
+        if len(y) < self.folds:
+            raise DataError(f"{len(y):,} rows are too few for {self.folds:,} folds.")
+        if np.bincount(y).max() < self.folds:  # which scikit-learn refuses
+            return self._dealt(y)
+        splitter = RepeatedStratifiedKFold(
+            n_splits=self.folds, n_repeats=self.repeats, random_state=self.seed
+        )
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The least populated class")
-            try:
-                for number, (_, test) in enumerate(splitter.split(rows, y[rows])):
-                    fold_of[number // n_folds, rows[test]] = number % n_folds
-            except ValueError as error:
-                raise DataError(f"There are too few rows for this evaluation. {error}") from error
-        return fold_of
+            warnings.filterwarnings("ignore", "The number of unique classes")
+            return [test for _, test in splitter.split(y, y)]
+
+    def _dealt(self, y: Array) -> list[Array]:
+        """Shuffle the rows, sort them by class, and deal them out like cards."""
+        random = np.random.RandomState(self.seed)
+        orders = [np.lexsort((random.permutation(len(y)), y)) for _ in range(self.repeats)]
+        return [order[fold :: self.folds] for order in orders for fold in range(self.folds)]
 
     def inner(self) -> "Evaluation":
         """For tuning within a training fold."""

@@ -35,15 +35,17 @@ class _Log:
 
 
 class OutputFolder:
-    """It replaces or removes a file only if that is, byte for byte, one that it wrote itself."""
+    """It replaces or moves a file only if that is, byte for byte, one that it wrote itself."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self._folds = _Log(path / ".graftree" / "folds.jsonl")
         self._written = _Log(path / ".graftree" / "written.jsonl")
         self.finished = {key: Outcome(**outcome) for key, outcome in self._folds.records}
+        self._is_set_aside = False
 
     def keep(self, key: str, outcome: Outcome) -> None:
+        self.set_aside()
         self._folds.add([key, attrs.asdict(outcome)])
 
     def _is_own(self, name: str) -> bool:
@@ -52,19 +54,30 @@ class OutputFolder:
 
     def check_free(self, names: Iterable[str]) -> None:
         for name in names:
-            if (self.path / name).exists() and not self._is_own(name):
-                raise GraftreeError(
-                    f"{self.path / name} is in the way, and is not as graftree wrote it. Move it, "
-                    "or choose another folder with --out."
-                )
+            path = self.path / name
+            if path.parent.is_file():
+                path = path.parent
+            elif not path.exists() or self._is_own(name):
+                continue
+            raise GraftreeError(
+                f"{path} is in the way, and is not as graftree wrote it. "
+                "Move it, or choose another folder with --out."
+            )
 
-    def clear(self) -> None:
-        """Remove the outputs of earlier runs, so that an interrupted one leaves nothing stale."""
-        for name in {name for name, _ in self._written.records}:
-            if ".." not in Path(name).parts and not Path(name).is_absolute() and self._is_own(name):
-                (self.path / name).unlink()
+    def set_aside(self) -> None:
+        """Move an earlier run's outputs away, once, so that they are neither shown nor lost."""
+        if self._is_set_aside:
+            return
+        self._is_set_aside = True
+        names = {name for name, _ in self._written.records}
+        inside = [name for name in names if ".." not in Path(name).parts and not Path(name).anchor]
+        for name in filter(self._is_own, inside):
+            place = self.path / ".graftree" / "earlier" / name
+            place.parent.mkdir(parents=True, exist_ok=True)
+            (self.path / name).replace(place)
 
     def write(self, files: Mapping[str, str | bytes]) -> None:
+        self.set_aside()
         self.check_free(files)
         for name, content in files.items():
             content = content.encode() if isinstance(content, str) else content

@@ -1,6 +1,7 @@
 """One model fitted on one training fold, as metrics see it."""
 
 import time
+import warnings
 from typing import Any
 
 import attrs
@@ -10,6 +11,7 @@ from graftree.arrays import Array, lazy
 from graftree.config import Config
 from graftree.data.costs import Costs, CostSpec
 from graftree.data.schema import places_of
+from graftree.errors import GraftreeWarning
 from graftree.experiment.baselines import Baseline
 from graftree.experiment.datasets import Problem, Sample
 from graftree.model import Model
@@ -32,20 +34,14 @@ class Fold:
     ) -> None:
         self.classes, self.y, self.weight = problem.classes, test.y, test.weight
         self._problem, self._test = problem, test
-        self._cost_spec = problem.costs or getattr(recipe, "costs", None) or CostSpec()
         self._fitted: Model | Baseline
-        self._seen = np.unique(training.y[training.weight > 0])
         started = time.perf_counter()
         if isinstance(recipe, Config):
-            config = attrs.evolve(recipe, costs=self._cost_spec, side=(*recipe.side, *problem.side))
-            self._fitted = train(
-                config, training.table, training.y, training.weight, n_jobs, seed, problem.classes
-            )
+            self._seen = np.unique(training.y[training.weight > 0])
+            self._fitted = _trained(recipe, problem, training, seed, n_jobs)
         else:
             self._seen = np.unique(training.y)
-            self._fitted = Baseline(
-                recipe, training.table, training.y, training.weight, problem.side, seed
-            )
+            self._fitted = Baseline(recipe, problem, training, seed)
         self.fit_time = time.perf_counter() - started
         if isinstance(self._fitted, Model):
             self._fitted = attrs.evolve(self._fitted, classes=self._seen)
@@ -72,15 +68,22 @@ class Fold:
 
     @lazy
     def costs(self) -> Costs:
-        """The data set's costs, or else the model's own."""
-        return self._cost_spec.bind(self.classes.tolist(), self._test.table.names)
+        """The data set's costs, by which all models are judged, whatever they trained with."""
+        return self._costs_of(self._problem.feature_names)
+
+    def _costs_of(self, columns: list[str]) -> Costs:
+        if self._problem.costs is None:
+            message = "The data set has no `costs`, so each error counts 1 and tests are free."
+            warnings.warn(message, GraftreeWarning, stacklevel=2)
+        return (self._problem.costs or CostSpec()).bind(self.classes.tolist(), columns)
 
     @lazy
     def test_cost(self) -> Array:
         """[row] what its tests cost. A model that is not one of graftree's trees takes them all."""
-        if isinstance(self._fitted, Model):
-            return self._fitted.test_cost(self._test.table)
-        return np.full(len(self.y), self.costs.of_all_tests())
+        if not isinstance(self._fitted, Model):
+            return np.full(len(self.y), self.costs.of_all_tests())
+        costs = self._costs_of([column.name for column in self._fitted.schema.features])
+        return attrs.evolve(self._fitted, costs=costs).test_cost(self._test.table)
 
     @lazy
     def tree_size(self) -> tuple[float, float]:
@@ -96,3 +99,10 @@ class Fold:
         """[row] any column of the test rows, side columns included: numbers, or text."""
         table = self._test.table
         return table.decoded(places_of([name], table.names, "for the metric")[0])
+
+
+def _trained(config: Config, problem: Problem, rows: Sample, seed: int, n_jobs: int) -> Model:
+    if config.costs == CostSpec() and problem.costs:
+        config = attrs.evolve(config, costs=problem.costs)
+    config = attrs.evolve(config, side=tuple(dict.fromkeys(config.side + problem.side)))
+    return train(config, rows.table, rows.y, rows.weight, n_jobs, seed, problem.classes)

@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import attrs
+import numpy as np
 
-from graftree.config import Config, Draft, plain
+from graftree.config import SEVERAL, SINGLE, Config, Draft, plain
 from graftree.errors import ConfigError
 from graftree.experiment.baselines import find_classifier, with_parameters
+from graftree.hooks.components import name_of
 from graftree.hooks.registry import Provider
 from graftree.structuring import Problems, located, mapping
 
@@ -34,8 +36,12 @@ class Contender:
     point: dict[str, Any]
     plugins: tuple[Provider, ...]
 
+    @property
+    def is_tuned(self) -> bool:
+        return len(self.recipes) > 1
+
     def n_fits(self, inner_folds: int) -> int:
-        return 1 + len(self.recipes) * inner_folds * (len(self.recipes) > 1)
+        return 1 + (len(self.recipes) * inner_folds if self.is_tuned else 0)
 
     def resolved(self) -> list[dict[str, Any]]:
         return [
@@ -47,56 +53,66 @@ class Contender:
 
 
 def contenders_of(name: str, model: Any, base: Draft, folder: Path) -> list[Contender]:
+    model = name if model is None else model
     given = dict(model) if isinstance(model, Mapping) else {"extends": model}
-    grid, tune = _points(given.pop("grid", None), "grid"), _points(given.pop("tune", None), "tune")
+    grid = _points(given.pop("grid", None), "grid")
+    tune = _points(given.pop("tune", None), "tune")
     if len(grid) * len(tune) > MOST_COMBINATIONS:
-        raise ConfigError(
-            f"`grid` and `tune` together make more than {MOST_COMBINATIONS:,} models."
-        )
+        raise ConfigError(f"`grid` and `tune` make more than {MOST_COMBINATIONS:,} combinations.")
+    for key in grid[0].keys() & tune[0].keys():
+        raise ConfigError(f"{key} is in both `grid` and `tune`. Keep it in one.")
     with located("set"):
         fixed = dict(mapping(given.pop("set", {})))
     make, plugins = _maker(given, base, folder)
-    return [
-        Contender(
-            name
-            + (
-                f"[{', '.join(f'{key}={label(value)}' for key, value in point.items())}]"
-                if point
-                else ""
-            ),
-            [(choice, make(fixed | point | choice)) for choice in tune],
-            name,
-            point,
-            plugins,
-        )
-        for point in grid
-    ]
+    contenders = []
+    for point in grid:
+        recipes = [(choice, make(fixed | point | choice)) for choice in tune]
+        full_name = f"{name}[{_settings(point)}]" if point else name
+        contenders.append(Contender(full_name, recipes, name, point, plugins))
+    return contenders
+
+
+def short_names(contenders: list[Contender]) -> list[str]:
+    """If the models are all one grid, their settings tell them apart; or just their components."""
+    if len(contenders) < 2 or len({each.family for each in contenders}) > 1:
+        return [each.name for each in contenders]
+    [key, *other_keys] = contenders[0].point
+    if not other_keys and key in (*SINGLE, *SEVERAL):
+        return [label(each.point[key]) for each in contenders]
+    return [_settings(each.point) for each in contenders]
+
+
+def _settings(settings: Mapping[str, Any]) -> str:
+    return ", ".join(f"{key}={label(value)}" for key, value in settings.items())
 
 
 def label(value: Any) -> str:
     """A setting, briefly."""
-    value = plain(value) if not isinstance(value, type) else value.__name__
+    value = name_of(value) if isinstance(value, type) else plain(value)
     if isinstance(value, dict):
-        others = ", ".join(f"{key}={label(item)}" for key, item in value.items() if key != "name")
-        return f"{value.get('name', '')}({others})" if others else str(value.get("name", ""))
+        name = value.pop("name", "")
+        return f"{name}({_settings(value)})" if value else str(name)
     if isinstance(value, list):
         return "+".join(map(label, value)) or "none"
-    return (
-        "null" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
-    )
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "null" if value is None else str(value)
 
 
 def _points(axes: Any, key: str) -> list[dict[str, Any]]:
     with located(key):
         axes = mapping(axes or {}, "a mapping of keys to lists of values")
         for path, values in axes.items():
-            if not isinstance(values, list | tuple | range) or not values:
+            if isinstance(values, Mapping):
+                example = f"{path}.{next(iter(values), 'PARAMETER')}"
+                raise ConfigError(
+                    f"{path}: write a dotted key with a list, as in {example}: [...]."
+                )
+            if not isinstance(values, list | tuple | range | np.ndarray) or not len(values):
                 raise ConfigError(f"{path}: expected a list of values to try.")
         size = math.prod(len(values) for values in axes.values())
         if size > MOST_COMBINATIONS:
-            raise ConfigError(
-                f"it has {size:,} combinations, and the limit is {MOST_COMBINATIONS:,}."
-            )
+            raise ConfigError(f"it has {size:,} combinations. The limit is {MOST_COMBINATIONS:,}.")
     return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
 
 
@@ -114,9 +130,9 @@ def _maker(
         faults = Problems()
         faults.unknown_keys(given, ("sklearn", "params", "grid", "tune"))
         faults.report()
-        classifier = with_parameters(
-            find_classifier(given["sklearn"]), mapping(given.get("params", {}))
-        )
+        with located("params"):
+            parameters = mapping(given.get("params") or {})
+        classifier = with_parameters(find_classifier(given["sklearn"]), parameters)
         return lambda settings: with_parameters(classifier, settings), ()
     draft = attrs.evolve(base.extended(given, folder), source="")
 

@@ -7,9 +7,11 @@ from typing import Any
 import attrs
 import numpy as np
 
+from graftree.errors import shortened
 from graftree.experiment.comparison import Comparison, compare
 from graftree.experiment.spec import Experiment
-from graftree.experiment.tables import Summary, as_text, summarise
+from graftree.experiment.summary import Summary, summarise
+from graftree.experiment.tables import as_text
 from graftree.experiment.tasks import Outcome
 from graftree.experiment.workers import Task
 
@@ -51,24 +53,28 @@ class Results:
         for task, outcome in self.outcomes:
             if outcome.error is not None:
                 folds[task.problem.name, task.method.contender.name].append((task, outcome.error))
-        return [
-            f"{model} failed on {dataset} in {len(failed)} of {len(failed[0][0].problem.folds())} "
-            f"folds, first in repeat {failed[0][0].repeat}, fold {failed[0][0].fold}: "
-            f"{failed[0][1]}"
-            for (dataset, model), failed in folds.items()
-        ]
+        lines = []
+        for (dataset, model), failed in folds.items():
+            first, error = failed[0]
+            lines.append(
+                f"{model} failed on {dataset} in {len(failed)} of {len(first.problem.folds())} "
+                f"folds, first in repeat {first.repeat}, fold {first.fold}: {error}"
+            )
+        return lines
 
     @cached_property
     def warnings(self) -> list[str]:
         """A line for each distinct warning, with where it arose."""
-        places: dict[str, dict[str, None]] = collections.defaultdict(dict)
+        tasks = collections.defaultdict(list)
         for task, outcome in self.outcomes:
             for message in outcome.warnings:
-                places[message][f"{task.method.contender.name} on {task.problem.name}"] = None
-        return [
-            f"{', '.join(list(where)[:4])}{' and others' * (len(where) > 4)}: {message}"
-            for message, where in places.items()
-        ]
+                tasks[message].append(task)
+        lines = []
+        for message, where in tasks.items():
+            models = ", ".join(dict.fromkeys(task.method.contender.family for task in where))
+            datasets = ", ".join(dict.fromkeys(task.problem.name for task in where))
+            lines.append(f"{shortened(models)} on {shortened(datasets)}: {message}")
+        return lines
 
     @cached_property
     def comparisons(self) -> dict[str, Comparison]:
@@ -83,6 +89,6 @@ class Results:
         return [summarise(comparison) for comparison in self.comparisons.values()]
 
     def __str__(self) -> str:
-        return "\n\n".join([as_text(self.summaries), *self.failures])
+        return "\n\n".join([as_text(self.summaries), *self.warnings, *self.failures])
 
     __repr__ = __str__

@@ -1,21 +1,26 @@
 """Running an experiment: plan the folds, run those not yet finished, and write the results."""
 
 import contextlib
+import functools
 import os
-from collections.abc import Iterator, Mapping
+import warnings
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from graftree.experiment import workers
-from graftree.experiment.fingerprints import digest, method_fingerprint, problem_fingerprint
+from graftree.errors import ConfigError, GraftreeWarning
+from graftree.experiment.cluster import run_on_cluster
+from graftree.experiment.fingerprints import digest, method_fingerprint, problem_fingerprints
 from graftree.experiment.folder import OutputFolder, opened
 from graftree.experiment.outputs import output_names, outputs
 from graftree.experiment.progress import Progress
 from graftree.experiment.results import Results
 from graftree.experiment.spec import Experiment, load_experiment
 from graftree.experiment.tasks import Method, Outcome
-from graftree.experiment.workers import Task
-from graftree.threads import thread_count
+from graftree.experiment.workers import Finishing, Task, run_here, run_in_processes
+from graftree.threads import available_cores, thread_count
+
+Work = Callable[[list[Task]], Finishing]
 
 
 def run_experiment(
@@ -37,21 +42,26 @@ def run_experiment(
     cluster : the address of a Dask scheduler
     overrides : values by dotted path, such as {"evaluation.folds": 5}
 
-    A fit that fails does not raise: see `Results.failures`.
+    A fit that fails gives a warning, not an exception: see `Results.failures`.
     """
     loaded = load_experiment(experiment, list((overrides or {}).items()))
-    return run(loaded, None if out is None else Path(out), jobs, cluster, Progress(progress))
+    results = run(loaded, None if out is None else Path(out), jobs, cluster, Progress(progress))
+    for failure in results.failures:
+        warnings.warn(failure, GraftreeWarning, stacklevel=2)
+    return results
 
 
 def run(
     experiment: Experiment, out: Path | None, jobs: int, cluster: str | None, progress: Progress
 ) -> Results:
-    tasks, n_processes = _plan(experiment), thread_count(jobs)
+    work = _choose_workers(jobs, cluster, progress)
+    tasks = _plan(experiment)
+    for problem in experiment.problems:
+        progress.say(problem.describe())
     with opened(out, progress.say) if out else contextlib.nullcontext() as folder:
         if folder:
             folder.check_free(output_names(experiment))
-            folder.clear()
-        outcomes = _outcomes(tasks, folder, n_processes, cluster, progress)
+        outcomes = _outcomes(tasks, folder, work, progress)
         results = Results(experiment, [(task, outcomes[task.key]) for task in tasks])
         if folder:
             for files in outputs(results):
@@ -59,41 +69,41 @@ def run(
     return results
 
 
+def _choose_workers(jobs: int, cluster: str | None, progress: Progress) -> Work:
+    if jobs == 0:
+        raise ConfigError("jobs: give a number of processes, or -1 for one on each core.")
+    if cluster:
+        return functools.partial(run_on_cluster, address=cluster, say=progress.say)
+    if jobs == 1:
+        return run_here
+    n_processes = min(thread_count(jobs), available_cores())
+    return functools.partial(run_in_processes, n_processes=n_processes)
+
+
 def _plan(experiment: Experiment) -> list[Task]:
     judged = experiment.metrics, experiment.tune_by, experiment.evaluation
     methods = [Method(contender, *judged) for contender in experiment.contenders]
-    method_keys = [method_fingerprint(method) for method in methods]
+    method_keys = [method_fingerprint(method, experiment.plugins) for method in methods]
     tasks = []
     for problem in experiment.problems:
-        problem_key, folds = problem_fingerprint(problem), problem.folds()
+        problem_keys, folds = problem_fingerprints(problem), problem.folds()
         for method, method_key in zip(methods, method_keys, strict=True):
-            pair = digest(problem_key, method_key)[:32]
-            tasks += [
-                Task(problem, method, repeat, fold, f"{pair}-{repeat}-{fold}")
-                for repeat, fold in folds
-            ]
+            keys = [digest(problem_key, method_key)[:32] for problem_key in problem_keys]
+            for repeat, fold in folds:
+                tasks.append(Task(problem, method, repeat, fold, f"{keys[repeat]}-{fold}"))
     return tasks
 
 
 def _outcomes(
-    tasks: list[Task],
-    folder: OutputFolder | None,
-    n_processes: int,
-    cluster: str | None,
-    progress: Progress,
+    tasks: list[Task], folder: OutputFolder | None, work: Work, progress: Progress
 ) -> dict[str, Outcome]:
     outcomes = dict(folder.finished) if folder else {}
     waiting = list({task.key: task for task in tasks if task.key not in outcomes}.values())
     if n_kept := sum(task.key in outcomes for task in tasks):
         progress.say(f"{n_kept:,} of {len(tasks):,} folds are already done.")
-    running: Iterator[tuple[Task, Outcome]]
-    if cluster and waiting:
-        running = workers.run_on_cluster(waiting, cluster)
-    elif n_processes > 1 and len(waiting) > 1:
-        running = workers.run_in_processes(waiting, min(n_processes, len(waiting)))
-    else:
-        running = workers.run_here(waiting)
-    with progress.counting(len(waiting)) as advance:
+    if not waiting:
+        return outcomes
+    with progress.counting(len(waiting)) as advance, contextlib.closing(work(waiting)) as running:
         for task, outcome in running:
             outcomes[task.key] = outcome
             if folder and outcome.error is None:

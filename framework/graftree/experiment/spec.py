@@ -8,11 +8,13 @@ from typing import Any
 
 import attrs
 
-from graftree.config import Draft, names_a_file, nested
+from graftree.config import Config, Draft, names_a_file, nested
+from graftree.data.costs import CostSpec
 from graftree.errors import ConfigError, suggestion
 from graftree.experiment.datasets import Problem, load_problems
 from graftree.experiment.evaluation import Evaluation
-from graftree.experiment.models import Contender, contenders_of
+from graftree.experiment.models import MOST_COMBINATIONS, Contender, contenders_of
+from graftree.experiment.sources import list_entries
 from graftree.hooks.components import name_of
 from graftree.hooks.registry import Provider, find_preset
 from graftree.structuring import Problems, as_list, build, located, mapping
@@ -20,6 +22,7 @@ from graftree.yaml_files import read_yaml
 
 KEYS = ("description", "plugins", "datasets", "models", "evaluation")
 MOST_FITS = 2_000_000
+KEY_COLUMNS = ("dataset", "model", "repeat", "fold")
 
 
 @attrs.frozen(eq=False)
@@ -49,10 +52,21 @@ def load_experiment(source: Any, overrides: Sequence[tuple[str, Any]] = ()) -> E
         if isinstance(given.get("models"), list | tuple | str):
             given = {**given, "models": _named_models(as_list(given["models"]))}
         folder = data_folder = path.parent if path else Path()
+        data_overrides = []
         for key, value in overrides:
-            given = _overridden(given, key.split("."), value)
-            data_folder = Path() if key == "datasets" else data_folder  # as typed in the shell
-        return _experiment(given, path, folder, data_folder)
+            if key.startswith("datasets."):
+                data_overrides.append((key.removeprefix("datasets."), value))
+            else:
+                given = _overridden(given, key.split("."), value)
+            if key == "datasets":
+                data_folder = Path()  # as typed in the shell
+        unread = _without_data(given, path.stem if path else "experiment", folder)
+        # Only now the data, which may take a while to read.
+        entries = list_entries(given["datasets"], data_folder, data_overrides)
+        _refuse_too_many_fits(unread, len(entries))
+        experiment = attrs.evolve(unread, problems=load_problems(entries, unread.evaluation))
+        _check_models_against_data(experiment)
+        return experiment
 
 
 def _named_models(models: list[Any]) -> dict[str, Any]:
@@ -66,74 +80,94 @@ def _named_models(models: list[Any]) -> dict[str, Any]:
 def _overridden(given: Mapping[str, Any], path: list[str], value: Any) -> Any:
     if path == ["models"] and not isinstance(value, Mapping):
         value = _named_models(as_list(value))
-    if path[0] == "datasets" and len(path) > 1:
-        raise ConfigError("--set: `datasets` is a list, so set it whole.")
     if path[0] == "models" and len(path) > 2:
         models = mapping(given.get("models", {}))
         if path[1] not in models:
-            raise ConfigError(
-                f"--set: there is no model {path[1]!r}. {suggestion(path[1], models)}"
-            )
-        model, rest = models[path[1]], path[2:]
-        if rest[0] in ("grid", "tune"):  # their keys are dotted paths themselves
-            rest = [rest[0], ".".join(rest[1:])][: len(rest)]
-        elif rest[0] not in ("extends", "plugins", "sklearn", "params"):
+            hint = suggestion(path[1], models)
+            raise ConfigError(f"--set: there is no model {path[1]!r}. {hint}")
+        model, rest = models[path[1]] or path[1], path[2:]
+        if rest[0] in ("grid", "tune") and rest[1:]:  # their keys are dotted paths themselves
+            rest = [rest[0], ".".join(rest[1:])]
+        elif rest[0] not in ("grid", "tune", "extends", "plugins", "sklearn", "params"):
             rest = ["set", ".".join(rest)]
         model = model if isinstance(model, Mapping) else {"extends": model}
         path, value = path[:2], nested(model, rest, value)
     return nested(given, path, value)
 
 
-def _experiment(
-    given: Mapping[str, Any], path: Path | None, folder: Path, data_folder: Path
-) -> Experiment:
+def _without_data(given: Mapping[str, Any], name: str, folder: Path) -> Experiment:
     faults, base, evaluation = Problems(), Draft(), Evaluation()
     faults.unknown_keys(given, KEYS)
     with faults.at():
         base = base.extended({"plugins": given.get("plugins")}, folder)
+    if given.get("plugins") and not base.plugins:
+        faults.report()  # or each use of their components would be reported too
     with faults.at():
         evaluation = build(Evaluation, given.get("evaluation") or {}, "evaluation")
-    metrics: dict[str, Any] = {}
-    tune_by = None
-    for metric in evaluation.metrics:
-        with faults.at("evaluation.metrics"):
-            component = base.component("metric", metric)
-            if name_of(type(component)) in (*metrics, "dataset", "model", "repeat", "fold"):
-                raise ConfigError(
-                    f"the results already have a column {name_of(type(component))!r}."
-                )
-            metrics[name_of(type(component))] = component
-    with faults.at("evaluation.tune_by"):
-        tune_by = base.component("metric", evaluation.tune_by) if evaluation.tune_by else None
-    contenders: list[Contender] = []
-    with faults.at("models"):
-        for name, model in mapping(given.get("models") or {}).items():
-            with faults.at(f"models.{name}"):
-                contenders += contenders_of(str(name), model, base, folder)
-    lists = {key: given.get(key) for key in ("datasets", "models")}
-    for key, listed in (lists | {"evaluation.metrics": evaluation.metrics}).items():
-        if not listed:
+    metrics = _metrics(evaluation, base, faults)
+    tune_by = next(iter(metrics.values()), None)
+    if evaluation.tune_by:
+        with faults.at("evaluation.tune_by"):
+            tune_by = base.component("metric", evaluation.tune_by)
+    contenders = _contenders(given.get("models") or {}, base, folder, faults)
+    for key in ("datasets", "models"):
+        if not given.get(key):
             faults.add(key, "give at least one.")
     names = [contender.name for contender in contenders]
     if not faults.any() and evaluation.baseline not in (None, *names):
-        faults.add(
-            "evaluation.baseline",
-            f"there is no such model. {suggestion(evaluation.baseline, names)}",
-        )
-    for name, count in collections.Counter(names).items():
+        hint = suggestion(evaluation.baseline, names)
+        faults.add("evaluation.baseline", f"there is no such model. {hint}")
+    faults.report()
+    plugins = (*base.plugins, *(plugin for each in contenders for plugin in each.plugins))
+    plugins = tuple(dict.fromkeys(plugins))
+    description = str(given.get("description") or "")
+    return Experiment(name, description, [], contenders, evaluation, metrics, tune_by, plugins)
+
+
+def _metrics(evaluation: Evaluation, base: Draft, faults: Problems) -> dict[str, Any]:
+    if not evaluation.metrics:
+        faults.add("evaluation.metrics", "give at least one.")
+    metrics: dict[str, Any] = {}
+    for metric in evaluation.metrics:
+        with faults.at("evaluation.metrics"):
+            component = base.component("metric", metric)
+            name = name_of(type(component))
+            if name in (*metrics, *KEY_COLUMNS):
+                raise ConfigError(f"the results already have a column {name!r}.")
+            metrics[name] = component
+    return metrics
+
+
+def _contenders(models: Any, base: Draft, folder: Path, faults: Problems) -> list[Contender]:
+    contenders: list[Contender] = []
+    with faults.at("models"):
+        for name, model in mapping(models).items():
+            with faults.at(f"models.{name}"):
+                contenders += contenders_of(str(name), model, base, folder)
+            if sum(len(each.recipes) for each in contenders) > MOST_COMBINATIONS:
+                raise ConfigError(f"there are more than {MOST_COMBINATIONS:,}, the limit.")
+    for name, count in collections.Counter(each.name for each in contenders).items():
         if count > 1:
             faults.add("models", f"more than one is called {name!r}.")
-    faults.report()  # before the data, which may take a while to read
-    fits_per_fold = sum(each.n_fits(evaluation.inner_folds) for each in contenders)
-    n_fits = fits_per_fold * evaluation.repeats * (1 if evaluation.holdout else evaluation.folds)
+    return contenders
+
+
+def _refuse_too_many_fits(experiment: Experiment, n_datasets: int) -> None:
+    evaluation = experiment.evaluation
+    fits_per_fold = sum(each.n_fits(evaluation.inner_folds) for each in experiment.contenders)
+    n_folds = evaluation.repeats * (1 if evaluation.holdout else evaluation.folds)
+    n_fits = fits_per_fold * n_folds * n_datasets
     if n_fits > MOST_FITS:
-        raise ConfigError(
-            f"It asks for {n_fits:,} fits on each data set. The limit is {MOST_FITS:,}."
-        )
-    problems = load_problems(as_list(given["datasets"]), data_folder, evaluation)
-    plugins = (*base.plugins, *(plugin for each in contenders for plugin in each.plugins))
-    name, description = path.stem if path else "experiment", str(given.get("description") or "")
-    tune_by = tune_by or next(iter(metrics.values()))
-    return Experiment(
-        name, description, problems, contenders, evaluation, metrics, tune_by, plugins
-    )
+        raise ConfigError(f"It asks for {n_fits:,} fits. The limit is {MOST_FITS:,}.")
+
+
+def _check_models_against_data(experiment: Experiment) -> None:
+    """The classes and columns that a model's own costs name must be in every data set."""
+    faults = Problems()
+    for contender in experiment.contenders:
+        for _, recipe in contender.recipes:
+            if isinstance(recipe, Config) and recipe.costs != CostSpec():
+                for problem in experiment.problems:
+                    with faults.at(f"models.{contender.family}, on {problem.name}"):
+                        recipe.costs.bind(problem.classes.tolist(), problem.feature_names)
+    faults.report()

@@ -1,5 +1,7 @@
 """Significance tests: between two models on one data set, and among all across data sets."""
 
+import math
+
 import attrs
 import numpy as np
 from scipy import stats
@@ -8,6 +10,7 @@ from graftree.arrays import Array
 
 # With five, even five wins out of five give a two-sided p of 0.0625.
 FEWEST_DATA_SETS = 6
+MOST_PAIRED_MODELS = 40
 
 
 def corrected_t_test(differences: Array, test_to_train: float) -> tuple[float, float]:
@@ -34,8 +37,23 @@ def wilcoxon(one: Array, other: Array) -> tuple[float, float]:
     differences = np.round(one - other, 12)
     if not differences.any():
         return len(one) * (len(one) + 1) / 4, 1.0
+    if len(differences) <= 13:  # where SciPy tries every choice of signs too, but one by one
+        ranks = stats.rankdata(np.abs(differences))
+        signs = 1 - 2 * (np.arange(2 ** len(ranks))[:, None] >> np.arange(len(ranks)) & 1)
+        observed = abs(np.sign(differences) @ ranks)
+        as_extreme = np.abs(signs @ (ranks * (differences != 0))) >= observed
+        return float(ranks.sum() - observed) / 2, float(as_extreme.mean())
     result = stats.wilcoxon(differences, zero_method="zsplit")
     return float(result.statistic), float(result.pvalue)
+
+
+def _pairwise(scores: Array) -> Array:
+    n_models = scores.shape[1]
+    first, second = np.triu_indices(n_models, 1)
+    raw = [wilcoxon(scores[:, a], scores[:, b])[1] for a, b in zip(first, second, strict=True)]
+    adjusted = np.full((n_models, n_models), np.nan)
+    adjusted[first, second] = adjusted[second, first] = holm(np.array(raw))
+    return adjusted
 
 
 @attrs.frozen(eq=False)
@@ -45,39 +63,40 @@ class Ranking:
     Attributes:
         mean_ranks: [model], where 1 is the best.
         friedman_p: NaN with too few data sets, or with fewer than three models.
-        pairwise_p: [model, model] Wilcoxon's, adjusted over all pairs; NaN with too few data sets.
+        pairwise_p: [model, model] Wilcoxon's, adjusted over all pairs; None with too few data
+            sets or too many models.
     """
 
     n_data_sets: int
     mean_ranks: Array
     friedman_p: float
-    pairwise_p: Array
+    pairwise_p: Array | None
 
     @classmethod
     def of(cls, scores: Array) -> "Ranking":
         """From scores [data set, model], of which higher is better."""
         scores = np.round(scores, 12)  # so that the order of a sum cannot break a tie
         n_sets, n_models = scores.shape
-        mean_ranks = (
-            stats.rankdata(-scores, axis=1).mean(axis=0) if n_sets else np.full(n_models, np.nan)
-        )
-        friedman_p, pairwise = np.nan, np.full((n_models, n_models), np.nan)
-        if n_sets >= FEWEST_DATA_SETS:
-            if n_models > 2:
-                friedman_p = (
-                    stats.friedmanchisquare(*scores.T).pvalue
-                    if np.ptp(scores, axis=1).any()
-                    else 1.0
-                )
-            first, second = np.triu_indices(n_models, 1)
-            raw = [
-                wilcoxon(scores[:, a], scores[:, b])[1] for a, b in zip(first, second, strict=True)
-            ]
-            pairwise[first, second] = pairwise[second, first] = holm(np.array(raw))
-        return cls(n_sets, mean_ranks, float(friedman_p), pairwise)
+        mean_ranks, friedman_p = np.full(n_models, np.nan), np.nan
+        if n_sets:
+            mean_ranks = stats.rankdata(-scores, axis=1).mean(axis=0)
+        if n_sets >= FEWEST_DATA_SETS and n_models > 2:
+            all_tied = not np.ptp(scores, axis=1).any()
+            friedman_p = 1.0 if all_tied else float(stats.friedmanchisquare(*scores.T).pvalue)
+        pairwise_p = None
+        if n_sets >= FEWEST_DATA_SETS and 2 <= n_models <= MOST_PAIRED_MODELS:
+            pairwise_p = _pairwise(scores)
+        return cls(n_sets, mean_ranks, friedman_p, pairwise_p)
+
+    def data_sets_needed(self, significance: float) -> int:
+        """With fewer, not even a win on every one is significant after Holm's correction."""
+        n_pairs = max(math.comb(len(self.mean_ranks), 2), 1)
+        return math.floor(math.log2(2 * n_pairs / significance)) + 1
 
     def cliques(self, significance: float) -> list[list[int]]:
         """The longest runs of models, in order of rank, within which no pair differs."""
+        if self.pairwise_p is None:
+            return []
         order = np.argsort(self.mean_ranks, kind="stable").tolist()
         differs, found, reached = self.pairwise_p < significance, [], 0
         for first in range(len(order)):

@@ -1,7 +1,7 @@
 """The unit of work: one model on one fold. It runs the same way in any process."""
 
+import sys
 import time
-import traceback
 import warnings
 from typing import Any
 
@@ -55,7 +55,7 @@ def run_fold(problem: Problem, method: Method, repeat: int, fold: int, n_jobs: i
         except GraftreeError as error:
             return Outcome(error=str(error))
         except (Exception, SystemExit) as error:
-            return Outcome(error=traceback.format_exception_only(error)[-1].strip())
+            return Outcome(error=f"{type(error).__name__}: {error}")
     return Outcome(values, plain(chosen), list(dict.fromkeys(str(each.message) for each in caught)))
 
 
@@ -63,20 +63,22 @@ def _test(
     problem: Problem, method: Method, training: Sample, test: Sample, n_jobs: int
 ) -> tuple[dict[str, float], dict[str, Any]]:
     compilations: list[float] = []
+    n_modules = len(sys.modules)
     with event.install_timer("numba:compiler_lock", compilations.append):
         chosen, result = _fit(problem, method, training, test, n_jobs)
-    if compilations and any(
-        getattr(metric, "is_a_time", False) for metric in method.metrics.values()
-    ):
-        chosen, result = _fit(problem, method, training, test, n_jobs)  # now without compiling
+    was_cold = bool(compilations) or len(sys.modules) > n_modules
+    is_timed = any(getattr(metric, "is_a_time", False) for metric in method.metrics.values())
+    if was_cold and is_timed:  # again, without compiling or importing
+        chosen, result = _fit(problem, method, training, test, n_jobs)
     return {name: measure(metric, result) for name, metric in method.metrics.items()}, chosen
 
 
 def _fit(
     problem: Problem, method: Method, training: Sample, test: Sample, n_jobs: int
 ) -> tuple[dict[str, Any], Fold]:
-    recipes, started = method.contender.recipes, time.perf_counter()
-    chosen, recipe = recipes[_tuned(problem, method, training, n_jobs) if len(recipes) > 1 else 0]
+    started = time.perf_counter()
+    best = _tuned(problem, method, training, n_jobs) if method.contender.is_tuned else 0
+    chosen, recipe = method.contender.recipes[best]
     tuning_time = time.perf_counter() - started
     result = Fold(recipe, problem, training, test, method.evaluation.seed, n_jobs)
     result.fit_time += tuning_time
@@ -91,9 +93,8 @@ def _tuned(problem: Problem, method: Method, training: Sample, n_jobs: int) -> i
     for fold in range(inner.folds):
         parts = training.take(fold_of != fold), training.take(fold_of == fold)
         for place, (_, recipe) in enumerate(recipes):
-            scores[fold, place] = measure(
-                method.tune_by, Fold(recipe, problem, *parts, inner.seed, n_jobs)
-            )
+            tested = Fold(recipe, problem, *parts, inner.seed, n_jobs)
+            scores[fold, place] = measure(method.tune_by, tested)
     scores = scores[~np.isnan(scores).any(axis=1)]
     if not len(scores):
         raise GraftreeError("The metric to tune by is undefined on the inner folds. Set `tune_by`.")

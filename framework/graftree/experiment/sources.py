@@ -1,0 +1,178 @@
+"""The `datasets` key: from paths, patterns and lists to one named entry for each data set."""
+
+import collections
+import glob
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from graftree.config import nested
+from graftree.data.costs import load_costs
+from graftree.data.dataset import Dataset
+from graftree.data.readers import SUFFIXES, is_remote, name_of
+from graftree.data.readers.options import ReadOptions
+from graftree.errors import ConfigError, DataError, suggestion
+from graftree.structuring import Problems, as_list, convert, located
+from graftree.yaml_files import read_yaml
+
+READING_KEYS = tuple(attrs.fields_dict(ReadOptions))
+KEYS = ("path", "name", "costs", "test", "side", *READING_KEYS)
+
+
+@attrs.frozen(eq=False)
+class Entry:
+    """One data set, not yet read.
+
+    Attributes:
+        source: a path, a name such as sklearn:wine, or a data set from Python.
+        typed: the source as the user spelled it.
+        given: its keys. Paths among them are relative to `folder`.
+        matched: whether a pattern or a folder found it.
+    """
+
+    name: str
+    source: Any
+    typed: str
+    given: Mapping[str, Any]
+    folder: Path
+    matched: bool = False
+
+
+def list_entries(listed: Any, folder: Path, overrides: Sequence[tuple[str, Any]]) -> list[Entry]:
+    """Overrides are `NAME.KEY` and a value."""
+    entries = _named_apart(_without_repeats(_entries(listed, folder, lists_allowed=True)))
+    for path, value in overrides:
+        with located(f"--set datasets.{path}"):
+            entries = _overridden(entries, path, value)
+    for name, count in collections.Counter(entry.name for entry in entries).items():
+        if count > 1:
+            raise ConfigError(f"datasets: more than one is called {name!r}. Give each a `name`.")
+    return entries
+
+
+def _entries(listed: Any, folder: Path, lists_allowed: bool) -> list[Entry]:
+    faults, entries = Problems(), []
+    for number, item in enumerate(as_list(listed)):
+        place = f"datasets.{number}"
+        with faults.at(place):
+            if lists_allowed and isinstance(item, str | os.PathLike) and _is_yaml(item):
+                entries += _from_list_file(folder / os.path.expanduser(item))
+            else:
+                given = item if isinstance(item, Mapping) else {"path": item}
+                faults.unknown_keys(given, KEYS, place)
+                entries += _expanded(given, folder)
+    faults.report()
+    return entries
+
+
+def _is_yaml(path: str | os.PathLike[str]) -> bool:
+    return Path(path).suffix.lower() in (".yaml", ".yml")
+
+
+def _from_list_file(path: Path) -> list[Entry]:
+    content = read_yaml(path)
+    with located(path):
+        if not isinstance(content, Mapping) or not content.get("datasets"):
+            raise ConfigError("expected the key `datasets`, with a list of data sets.")
+        return _entries(content["datasets"], path.parent, lists_allowed=False)
+
+
+def _expanded(given: Mapping[str, Any], folder: Path) -> list[Entry]:
+    path: Any = given.get("path")
+
+    def entry(source: Any, typed: str, matched: bool = False) -> Entry:
+        own_name = source.name if isinstance(source, Dataset) else name_of(source)
+        with located("name"):
+            name = convert(str, given.get("name", own_name))
+        return Entry(name, source, typed, given, folder, matched)
+
+    if isinstance(path, Dataset):
+        return [entry(path, path.name)]
+    if is_remote(path):
+        return [entry(path, path)]
+    if not isinstance(path, str | os.PathLike):
+        raise ConfigError("give a path, a pattern such as data/*.arff, or sklearn:NAME, as `path`.")
+    typed = os.path.expanduser(path)
+    found = _matches(typed, folder)
+    if found is None:
+        return [entry(folder / typed, typed)]
+    if not found:
+        raise DataError(f"No data file matches {folder / typed}.")
+    return [entry(folder / each, each, matched=True) for each in sorted(found)]
+
+
+def _matches(typed: str, folder: Path) -> list[str] | None:
+    """The files of a pattern or a folder of tables. None for a file or a folder of documents."""
+    whole = folder / typed
+    if whole.is_dir():
+        inside = list(whole.glob("[!.~]*"))
+        tables = [str(Path(typed, each.name)) for each in inside if _is_table(each)]
+        return None if not tables and any(each.is_dir() for each in inside) else tables
+    if not whole.exists() and glob.has_magic(typed):
+        return glob.glob(typed, root_dir=folder, recursive=True)
+    return None
+
+
+def _is_table(path: Path) -> bool:
+    return path.is_file() and Path(path.name.lower().removesuffix(".gz")).suffix in SUFFIXES
+
+
+def _without_repeats(entries: list[Entry]) -> list[Entry]:
+    """A file's own entry takes the place of its match. Test and cost files are no data sets."""
+    own = {
+        entry.source.resolve(): entry
+        for entry in entries
+        if isinstance(entry.source, Path) and not entry.matched and "name" not in entry.given
+    }
+    companions = {
+        (entry.folder / os.path.expanduser(path)).resolve()
+        for entry in entries
+        for path in (entry.given.get("test"), entry.given.get("costs"))
+        if isinstance(path, str | os.PathLike)
+    }
+    kept = []
+    for entry in entries:
+        if not entry.matched:
+            kept.append(entry)
+        elif entry.source.resolve() not in companions:
+            kept.append(own.get(entry.source.resolve(), entry))
+    return list(dict.fromkeys(kept))
+
+
+def _named_apart(entries: list[Entry]) -> list[Entry]:
+    """Those whose names would clash, as sklearn:wine and data/wine.arff, go by their paths."""
+    uses = collections.Counter(entry.name for entry in entries)
+    return [
+        entry
+        if uses[entry.name] == 1 or "name" in entry.given
+        else attrs.evolve(entry, name=entry.typed)
+        for entry in entries
+    ]
+
+
+def _overridden(entries: list[Entry], path: str, value: Any) -> list[Entry]:
+    names = [entry.name for entry in entries]
+    # A name may have dots of its own, as weather.nominal has.
+    name = max((each for each in [*names, "*"] if path.startswith(f"{each}.")), key=len, default="")
+    if not name:
+        hint = suggestion(path.rpartition(".")[0] or path, names)
+        raise ConfigError(f"write datasets.NAME.KEY, with the name of a data set. {hint}")
+    key, *rest = path.removeprefix(f"{name}.").split(".", 1 if ".types." in path else -1)
+    if key not in KEYS[1:]:
+        raise ConfigError(f"unknown key. {suggestion(key, KEYS[1:])}")
+    if key == "costs" and not rest:
+        value = None if value is None else load_costs(value)
+    elif key == "test" and isinstance(value, str | os.PathLike):
+        value = Path(value).expanduser().absolute()
+
+    def changed(entry: Entry) -> Entry:
+        old = entry.given.get(key)
+        if key == "costs" and rest:
+            old = load_costs(old, entry.folder).to_dict()
+        given = {**entry.given, key: nested(old, rest, value)}
+        return attrs.evolve(entry, given=given, name=str(given.get("name", entry.name)))
+
+    return [changed(entry) if name in (entry.name, "*") else entry for entry in entries]
