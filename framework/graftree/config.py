@@ -56,9 +56,8 @@ class Config:
     def components(self) -> list[tuple[str, Any]]:
         """Each component with its role."""
         single = [(key, getattr(self, key)) for key in SINGLE if getattr(self, key) is not None]
-        return single + [
-            (role, each) for key, role in SEVERAL.items() for each in getattr(self, key)
-        ]
+        several = [(role, each) for key, role in SEVERAL.items() for each in getattr(self, key)]
+        return single + several
 
     def to_dict(self) -> dict[str, Any]:
         """Every setting, as the plain values that YAML and JSON hold."""
@@ -148,9 +147,9 @@ class Draft:
         if key == "max_depth":  # short for the stopping rule of that name
             kind = find_component("stopping", key)
             rules = [rule for rule in self.settings.get("stopping", ()) if rule.kind is not kind]
-            return self.with_setting(
-                "stopping", rules + [Choice(kind, {"depth": value})] * (value is not None)
-            )
+            if value is not None:
+                rules.append(Choice(kind, {"depth": value}))
+            return self.with_setting("stopping", rules)
         if key in SINGLE:
             value = None if value is None or value == "none" else self._choice(key, value, old)
         elif key in SEVERAL:

@@ -94,9 +94,8 @@ costs, max_depth, text, side, vectorizer
         for path, value in parameters.items():
             if "__" in path:
                 key = path.partition("__")[0]
-                setattr(
-                    self, key, self.draft().overridden(path.replace("__", "."), value).given(key)
-                )
+                changed = self.draft().overridden(path.replace("__", "."), value)
+                setattr(self, key, changed.given(key))
         return self
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:

@@ -28,9 +28,8 @@ def eg2(splits: Splits, omega: Annotated[float, ge(0)] = 1.0) -> Array:
 
     Source: Núñez (1991).
     """
-    return np.asarray(
-        (np.exp2(information_gain(splits)) - 1) / (splits.remaining_cost + 1) ** omega
-    )
+    usefulness = np.exp2(information_gain(splits)) - 1
+    return np.asarray(usefulness / (splits.remaining_cost + 1) ** omega)
 
 
 @graftree.criterion(convex=True)
@@ -88,9 +87,7 @@ def total_cost(tree: Tree, data: TrainingData, smoothing: Annotated[float, ge(0)
     Source: after Bradford and others (1998), with test costs added.
     """
     smoothed = tree.counts + smoothing
-    per_row = (smoothed * data.costs.misclassification.T[tree.label]).sum(axis=1) / smoothed.sum(
-        axis=1
-    )
+    per_row = np.average(data.costs.misclassification.T[tree.label], axis=1, weights=smoothed)
     tests = graftree.added_test_cost(tree, data.costs)
     return tree.collapse_where_cheaper(tree.weight * per_row, tree.weight * tests)
 
@@ -109,6 +106,5 @@ class CostDiscount(graftree.Component):
     @graftree.hookimpl(wrapper=True)
     def compare_features(self, best: graftree.ColumnBests) -> Generator[None, Array, Array]:
         scores = yield
-        return np.where(
-            scores > 0, scores / (1 + best.nodes.remaining_cost) ** self.strength, scores
-        )
+        discount = (1 + best.nodes.remaining_cost) ** self.strength
+        return np.where(scores > 0, scores / discount, scores)

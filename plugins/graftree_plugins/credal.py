@@ -12,17 +12,18 @@ from graftree import Array, Nodes, Splits
 
 def upper_entropy(counts: Array, s: float) -> Array:
     """The highest entropy that s more rows allow: they fill the rarest classes to one level."""
-    level = counts.min(axis=-1, keepdims=True) + s
+    least = counts.min(axis=-1, keepdims=True)
+    level = least + s
     if counts.shape[-1] == 2:
         level = np.minimum(level, (counts.sum(axis=-1, keepdims=True) + s) / 2)
-    for _ in range(counts.shape[-1] * (counts.shape[-1] > 2)):
+        return graftree.entropy(np.maximum(counts, level))
+    for _ in range(counts.shape[-1]):
         below = counts <= level
-        lowered = ((counts * below).sum(axis=-1, keepdims=True) + s) / below.sum(
-            axis=-1, keepdims=True
-        )
+        filling = (counts * below).sum(axis=-1, keepdims=True) + s
+        lowered = filling / below.sum(axis=-1, keepdims=True)
         if (lowered >= level).all():
             break
-        level = np.maximum(np.minimum(level, lowered), counts.min(axis=-1, keepdims=True))
+        level = np.maximum(np.minimum(level, lowered), least)
     return graftree.entropy(np.maximum(counts, level))
 
 
@@ -30,8 +31,8 @@ def upper_entropy(counts: Array, s: float) -> Array:
 class Credal(graftree.Component):
     """H*(S) − Σ_b w_b H*(S_b), with H* the highest entropy under the imprecise Dirichlet model.
 
-    That model adds `s` rows of unknown class. As in the source, a split with no gain is
-    forbidden. Any number of classes and branches.
+    That model adds `s` rows of unknown class. A split with no gain is forbidden.
+    Any number of classes and branches.
 
     Source: Abellán and Moral (2003).
     """

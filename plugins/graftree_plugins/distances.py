@@ -25,9 +25,8 @@ def twoing(splits: Splits) -> Array:
     share = splits.sizes[:, some] / weight
     # p(j|L) − p(j|R) = (p(j, L) − w_L·p(j)) / (w_L·w_R)
     gap = np.abs(splits.counts[:, some] - share[:, :, None] * splits.parent[:, None, :]).sum(axis=2)
-    return np.asarray(
-        ((gap / weight) ** 2 / np.maximum(4 * share * (1 - share), 1e-15)).max(axis=1)
-    )
+    by_branch = (gap / weight) ** 2 / np.maximum(4 * share * (1 - share), 1e-15)
+    return np.asarray(by_branch.max(axis=1))
 
 
 @graftree.criterion(convex=True)

@@ -50,7 +50,6 @@ def shrinkage(nodes: Nodes, m: Annotated[float, ge(0)] = 4.0) -> tuple[Array, Ar
     """
     estimate = np.array(nodes.class_shares)
     for level in np.split(np.arange(len(nodes)), np.flatnonzero(np.diff(nodes.depth)) + 1)[1:]:
-        estimate[level] = _as_probabilities(
-            nodes.counts[level] + m * estimate[nodes.parent[level]]
-        )[0]
+        counts = nodes.counts[level] + m * estimate[nodes.parent[level]]
+        estimate[level] = counts / counts.sum(axis=1, keepdims=True)
     return estimate, estimate

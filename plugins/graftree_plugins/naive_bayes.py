@@ -22,19 +22,13 @@ def _combined(weights: Array, data: TrainingData, own: float, complement: float)
     """A sum of the model of each class, and that of all the other classes."""
     if weights.min() < 0:
         raise graftree.DataError("Naive Bayes needs column weights of 0 or more.")
-    by_class = sparse.csr_array(
-        (data.weight, (data.y, np.arange(data.n_rows))), (data.n_classes, data.n_rows)
-    )
-    counts = by_class @ graftree.as_counts(data.X)
-    words, documents = (
-        (counts.toarray() if sparse.issparse(counts) else counts).T,
-        data.class_counts,
-    )
-    total = documents.sum()
+    cells = data.weight, (data.y, np.arange(data.n_rows))
+    counts = sparse.csr_array(cells, (data.n_classes, data.n_rows)) @ graftree.as_counts(data.X)
+    words = (counts.toarray() if sparse.issparse(counts) else counts).T
+    other_words = words.sum(axis=1, keepdims=True) - words
+    documents, total = data.class_counts, data.class_counts.sum()
     inside = _log_model(words, documents, total, weights)
-    outside = _log_model(
-        words.sum(axis=1, keepdims=True) - words, total - documents, total, weights
-    )
+    outside = _log_model(other_words, total - documents, total, weights)
     return LinearPredictor(
         own * inside.coefficients + complement * outside.coefficients,
         own * inside.intercept + complement * outside.intercept,

@@ -22,9 +22,8 @@ def _present(nodes: Nodes) -> Array:
 
 def _best_unit_cost_gain(nodes: Nodes) -> Array:
     """U(S) = max_c UCG(S⁺, c), where S⁺ has one more row of each class at the node."""
-    return np.asarray(
-        unit_cost_gain((nodes.counts + _present(nodes)).T, nodes.data.costs).max(axis=0)
-    )
+    padded = nodes.counts + _present(nodes)
+    return np.asarray(unit_cost_gain(padded.T, nodes.data.costs).max(axis=0))
 
 
 @attrs.define(eq=False)

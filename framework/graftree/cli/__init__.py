@@ -60,5 +60,6 @@ def main(arguments: list[str] | None = None) -> None:
         except (GraftreeError, OSError, MemoryError) as error:
             if os.environ.get("GRAFTREE_TRACEBACK"):
                 raise
-            say(f"error: {'There is not enough memory. ' * isinstance(error, MemoryError)}{error}")
+            cause = "There is not enough memory. " if isinstance(error, MemoryError) else ""
+            say(f"error: {cause}{error}")
             sys.exit(1)

@@ -36,9 +36,8 @@ class Scan:
         """[candidate] the result of `compute`, which is called once for each batch."""
         results = np.empty(len(candidates.code))
         for places, batch, tables in self._batches(candidates):
-            results[places] = compute(
-                splits_view(self.plan, tables, self.nodes, _Batch(self, batch))
-            )
+            splits = splits_view(self.plan, tables, self.nodes, _Batch(self, batch))
+            results[places] = compute(splits)
         return results
 
     def tables(self, candidates: Candidates, width: int) -> Tables:
@@ -65,9 +64,8 @@ class Scan:
             size = max(BATCH_CELLS // cells, min(FEWEST_PER_BATCH, MOST_CELLS // cells), 1)
             size -= 8 * (size % 128 == 0)  # or the rows of a table would compete for cache lines
             for first in range(0, len(candidates.code if group is None else group), size):
-                places = (
-                    slice(first, first + size) if group is None else group[first : first + size]
-                )
+                part = slice(first, first + size)
+                places = part if group is None else group[part]
                 batch = Candidates(candidates.segment[places], candidates.code[places])
                 yield places, batch, self._fill(batch, width, progress)
 

@@ -82,12 +82,8 @@ def _close_segment(
             out.entries[index] = out.entries[index + 1]
     if rank_of(plan, out.entries[start]) == rank_of(plan, out.entries[start + size - 1]):
         return n
-    out.start[n + 1], out.node[n], out.column[n], out.has_zeros[n] = (
-        start + size,
-        node,
-        column,
-        zeros,
-    )
+    out.start[n + 1] = start + size
+    out.node[n], out.column[n], out.has_zeros[n] = node, column, zeros
     return n + 1
 
 
@@ -170,10 +166,8 @@ def _deal_all(
             cursor[low] += n_first
             cursor[low + 1] += n_second
         else:
-            branches, missing_branch = (
-                tests.branch[frontier.start[node] :],
-                tests.missing_branch[node],
-            )
+            branches = tests.branch[frontier.start[node] :]
+            missing_branch = tests.missing_branch[node]
             _deal_in_many(
                 plan, entries, move, branches, missing_branch, next_node, scratch, cursor[low:high]
             )

@@ -154,10 +154,8 @@ def partition(
         longest = max(longest, segment + 1 - first)
     out = np.empty((2 * n_segments, width), np.int32)
     out_node, out_column = np.empty(len(out), np.int64), np.empty(len(out), np.int64)
-    place, smaller = (
-        np.full(len(words.column_start) - 1, -1, np.int32),
-        np.zeros((longest, width), np.int32),
-    )
+    place = np.full(len(words.column_start) - 1, -1, np.int32)
+    smaller = np.zeros((longest, width), np.int32)
     n = stop = 0
     while stop < n_segments:
         first, node = stop, shard.node[stop]

@@ -184,9 +184,8 @@ class Search:
             return scan, *_best_of_segments(scan.shard.node, scan.shard.column, candidates, scores)
 
         tasks = list(zip(level.shards, self.needs(level, nodes), strict=True))
-        scans, best, *lists = zip(
-            *self.threads.map(search, tasks, self.is_large(level.shards)), strict=True
-        )
+        found = self.threads.map(search, tasks, self.is_large(level.shards))
+        scans, best, *lists = zip(*found, strict=True)
         node, column, score = (
             each[0] if len(each) == 1 else np.concatenate(each) for each in lists
         )

@@ -106,11 +106,8 @@ def _pack(
     sparse, n_segments = len(all_rows) > 0, 0
     for index, column in enumerate(columns):
         low, high = cell_start[index], cell_start[index + 1]
-        cells, order, values = (
-            all_cells[low:high],
-            all_orders[low:high],
-            all_values[first_value[column] :],
-        )
+        cells, order = all_cells[low:high], all_orders[low:high]
+        values = all_values[first_value[column] :]
         n_zeros = len(y) - len(cells)
         for value in cells:
             n_zeros += value == 0

@@ -54,10 +54,8 @@ def new_search(
     rows = Rows(
         data.y.astype(np.int32), data.weight.copy(), np.array(statistics, order="C"), one_row
     )
-    numeric, nominal = (
-        scanners.CUTS,
-        scanners.MULTIWAY if options.nominal == "multiway" else scanners.SUBSETS,
-    )
+    numeric = scanners.CUTS
+    nominal = scanners.MULTIWAY if options.nominal == "multiway" else scanners.SUBSETS
     only_words = plan.presence and not any_missing and not data.is_nominal.any()
     if only_words and plan.plain and data.n_classes <= presence.MOST_CLASSES:
         numeric = scanners.by_subtraction(presence.words_of(data.X, rows.y))
@@ -97,9 +95,9 @@ def sort_columns(search: Search, root: Level) -> SortedColumns | None:
         )
         root.shards = [shard for shard in shards if len(shard.node)]
         return None
-    X, y = (
-        (data.X, search.rows.y) if len(rows) == data.n_rows else (data.X[rows], search.rows.y[rows])
-    )
+    X, y = data.X, search.rows.y
+    if len(rows) < data.n_rows:
+        X, y = X[rows], y[rows]
     columns = SortedColumns(X, y, plan)
     tasks = [
         (part, plan.presence and not nominal)

@@ -43,9 +43,8 @@ def _n_orderings(plan: Plan, totals: Array, n_values: int) -> int:
     n_present = 0
     for label in range(plan.n_classes):
         n_present += totals[label] > 0
-    if plan.one_vs_rest or n_values <= (
-        FEW_VALUES if n_present > 2 else FEW_VALUES_WITH_TWO_CLASSES
-    ):
+    few = FEW_VALUES if n_present > 2 else FEW_VALUES_WITH_TWO_CLASSES
+    if plan.one_vs_rest or n_values <= few:
         return 0
     return min(n_present, MOST_ORDERINGS) if n_present > 2 else 1
 

@@ -145,9 +145,8 @@ class TrainingData:
 
         Rows that are the same share a fold, so a row of weight 3 still acts like three copies.
         """
-        keys = row_hashes(self.X, self.seed) >> np.uint64(16) | self.y.astype(
-            np.uint64
-        ) << np.uint64(48)
+        by_class = self.y.astype(np.uint64) << np.uint64(48)
+        keys = by_class | row_hashes(self.X, self.seed) >> np.uint64(16)
         return np.asarray(np.unique(keys, return_inverse=True)[1] % n_folds)
 
     def grow(self) -> Tree:

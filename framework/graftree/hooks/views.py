@@ -42,11 +42,7 @@ class Nodes:
     def __init__(
         self, counts: Array, depth: Array, parent: Array, data: TrainingData, source: NodeSource
     ) -> None:
-        self.counts, self.depth, self.parent = (
-            read_only(counts),
-            read_only(depth),
-            read_only(parent),
-        )
+        self.counts, self.depth, self.parent = map(read_only, (counts, depth, parent))
         self.data, self._source = data, source
         self._remembered: dict[Hashable, Array] = {}
 

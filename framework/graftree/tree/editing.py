@@ -160,9 +160,8 @@ def _deal(branch: Array, n_branches: int, row: Array, weight: Array) -> tuple[Ar
     filled = start.copy()
     for index in range(len(row)):
         shared = branch[index] == SHARED
-        for each in range(
-            0 if shared else branch[index], n_branches if shared else branch[index] + 1
-        ):
+        low, high = (0, n_branches) if shared else (branch[index], branch[index] + 1)
+        for each in range(low, high):
             if not shared or known[each] > 0:
                 place = at(filled[at(each)])
                 dealt_row[place] = row[index]

@@ -108,10 +108,8 @@ def _spread(
     links: Links, weight: Array, cells: Cells, row: int, nodes: Array, shares: Array
 ) -> int:
     """List the nodes where the parts of a row end, and return how many there are."""
-    n_ends, waiting = (
-        0,
-        len(nodes) - 1,
-    )  # ends fill the arrays from the front, a stack from the back
+    # The ends fill the arrays from the front, and a stack fills them from the back.
+    n_ends, waiting = 0, len(nodes) - 1
     nodes[waiting], shares[waiting] = 0, 1.0
     while waiting < len(nodes):
         node, share = nodes[waiting], shares[waiting]

@@ -169,9 +169,8 @@ class Tree:
         """[branch] the codes of the nominal values that take it."""
         first, groups = self.links.first_value[node], [list[int]() for _ in self.children(node)]
         listed = slice(first, first + self.n_values[node])
-        for code, branch in zip(
-            self.values[listed].tolist(), self.value_branch[listed], strict=True
-        ):
+        codes = self.values[listed].tolist()
+        for code, branch in zip(codes, self.value_branch[listed], strict=True):
             groups[branch].append(code)
         return groups
 
