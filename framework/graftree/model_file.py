@@ -25,11 +25,13 @@ from graftree.tree.tree import THRESHOLD, Tree
 from graftree.tree.validation import REAL_BY_CLASS, WHOLE_BY_NODE, WHOLE_BY_VALUE, tree_fault
 
 FORMAT, FORMAT_VERSION = "graftree-model", 1
+_KINDS_OF_CLASSES = {str: "UO", bool: "b", int: "iuO", float: "f"}
 
 
 def save_model(model: Model, path: Path) -> None:
-    if model.classes.dtype.kind not in "biufUO":
-        raise ModelFileError(f"Labels of the type {model.classes.dtype} cannot be saved. Use text.")
+    dtype = model.classes.dtype
+    if dtype.kind not in "biufUO":
+        raise ModelFileError(f"Labels of the type {dtype} cannot be saved. Use text.")
     schema = attrs.asdict(model.schema, filter=lambda field, value: value != field.default)
     content = {
         "format": FORMAT,
@@ -40,16 +42,18 @@ def save_model(model: Model, path: Path) -> None:
         "incomplete": sorted(model.incomplete),
         "missing_markers": model.missing_markers,
         "classes": model.classes.tolist(),
-        "class_type": model.classes.dtype.kind
-        if model.classes.dtype.kind in "UO"
-        else model.classes.dtype.name,
+        "class_type": dtype.kind if dtype.kind in "UO" else dtype.name,
         "tree": _tree_content(model.tree),
         "feature_weights": model.feature_weights.tolist(),
         "predictor": _predictor_content(model),
     }
-    lines = [f"{_json(key)}:{_json(value)}" for key, value in content.items()]
-    checksum = _checksum(lines)
-    write_atomically(path, "{\n" + ",\n".join([*lines, f'"sha256":"{checksum}"']) + "\n}\n")
+    lines = _lines(content)
+    lines += _lines({"sha256": _checksum(lines)})
+    write_atomically(path, "{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def _lines(content: Mapping[str, Any]) -> list[str]:
+    return [f"{_json(key)}:{_json(value)}" for key, value in content.items()]
 
 
 def _json(value: Any) -> str:
@@ -107,11 +111,9 @@ def read_model(path: Path) -> Model:
         )
     try:
         checksum, model = content.pop("sha256"), _model(content)
-        if checksum != _checksum(
-            [f"{_json(key)}:{_json(value)}" for key, value in content.items()]
-        ):
+        if checksum != _checksum(_lines(content)):
             raise ValueError("its checksum does not match")
-    except (KeyError, ValueError, TypeError, AttributeError, OverflowError, IndexError) as error:
+    except (LookupError, ValueError, TypeError, AttributeError, OverflowError) as error:
         fault = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise ModelFileError(f"{path} is damaged or has been edited: {fault}.") from error
     return model
@@ -133,6 +135,9 @@ def _model(content: Mapping[str, Any]) -> Model:
     else:
         raise ValueError(f"the predictor {described['kind']!r} is unknown")
     names = [column.name for column in schema.features]
+    incomplete = frozenset(convert(tuple[int, ...], content["incomplete"]))
+    if not all(0 <= place < n_features for place in incomplete):
+        raise ValueError("`incomplete` lists a column that does not exist")
     return Model(
         schema,
         classes,
@@ -141,7 +146,7 @@ def _model(content: Mapping[str, Any]) -> Model:
         predictor,
         build(CostSpec, content["config"]["costs"], "costs").bind(classes.tolist(), names),
         convert(dict, content["config"]),
-        frozenset(convert(tuple[int, ...], content["incomplete"])),
+        incomplete,
         convert(tuple[str, ...], content["missing_markers"]),
         convert(dict[str, str], content["versions"]),
     )
@@ -151,9 +156,9 @@ def _schema(content: Mapping[str, Any]) -> Schema:
     inputs = tuple(build(Column, column, "schema.inputs") for column in content["inputs"])
     for column in inputs:
         if len(set(column.values)) < len(column.values) or (column.values and not column.is_coded):
-            raise ValueError(
-                f"the values of column {column.name!r} repeat, or do not suit its kind"
-            )
+            raise ValueError(f"the values of {column.name!r} repeat, or do not suit its kind")
+        if column.kind == "text" and not column.values:
+            raise ValueError(f"the text column {column.name!r} has no words")
     schema = Schema(
         inputs,
         convert(bool, content.get("named", True)),
@@ -171,10 +176,8 @@ def _classes(labels: Any, kind: str) -> Array:
     if not isinstance(labels, list) or len(kinds) != 1 or len(set(labels)) < len(labels):
         raise ValueError("the classes are absent, repeated or of mixed types")
     dtype = np.dtype(kind)
-    if (
-        dtype.kind not in {str: "UO", bool: "b", int: "iuO", float: "f"}.get(kinds.pop(), "")
-        or dtype.itemsize > 8
-    ):
+    suits = dtype.kind in _KINDS_OF_CLASSES.get(kinds.pop(), "") and dtype.itemsize <= 8
+    if not suits or np.array(labels, dtype).tolist() != labels:
         raise ValueError("the classes do not suit their type")
     return np.array(labels, dtype)
 

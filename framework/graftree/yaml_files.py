@@ -16,22 +16,31 @@ MOST_VALUES = 1_000_000  # after aliases have been expanded
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _WHOLE = re.compile(r"[-+]?(0|[1-9][0-9]{0,17})")
 _REAL = re.compile(r"[-+]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?|[-+]?\.inf")
+# As text copied from a web page has them: in the indent, or after a key.
+_NO_BREAK_SPACE = re.compile(r"^[ -]*+([\w.]++:)?\xa0", re.MULTILINE)
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 
 
 def read_yaml(path: Path) -> Any:
     try:
         if path.is_file() and path.stat().st_size > MOST_BYTES:
-            raise ConfigError(
-                f"{path} is larger than {MOST_BYTES // 2**20} MiB, the limit for YAML."
-            )
+            raise _too_large(str(path))
         return parse_yaml(read_text(path), str(path))
     except GraftreeError as error:
         raise ConfigError(str(error)) from error
 
 
+def _too_large(source: str) -> ConfigError:
+    return ConfigError(f"{source} is larger than {MOST_BYTES // 2**20} MiB, the limit for YAML.")
+
+
 def parse_yaml(text: str, source: str) -> Any:
     """Plain values only. `yes`, `no` and `01` are text, and `1e-3` is a number."""
+    if len(text) > MOST_BYTES:
+        raise _too_large(source)
+    if pasted := _NO_BREAK_SPACE.search(text):
+        number = text.count("\n", 0, pasted.start()) + 1
+        raise ConfigError(f"{source}, line {number}: replace the no-break space with a plain one.")
     try:
         _check_size(text, source)
         root = yaml.compose(text, _Loader)

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from graftree.cli.console import emit, say
 from graftree.cli.reading import reads_data
-from graftree.errors import GraftreeError
+from graftree.errors import GraftreeError, listing
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file that `fit` wrote.")]
 Data = Annotated[str, Argument(help="A file, a folder of documents, sklearn:NAME or openml:ID.")]
@@ -43,25 +43,29 @@ def fit(
     import attrs
 
     from graftree.config import Draft, parse_settings
-    from graftree.data.readers import files_of, read_dataset
-    from graftree.files import refuse_overwriting
+    from graftree.data.readers import read_dataset
+    from graftree.files import noting_inputs, refuse_overwriting
     from graftree.model_file import save_model
     from graftree.render.wording import Wording
     from graftree.training import train
 
-    overrides = [("costs", costs)] * bool(costs) + parse_settings(settings or [])
-    draft = Draft().extended(config).with_overrides(overrides)
-    settled = draft.finish()
-    refuse_overwriting(output, [*draft.files, *files_of(data)])
     if not output.resolve().parent.is_dir() or output.is_dir():
         raise GraftreeError(f"Cannot write {output}: it is a folder, or its folder does not exist.")
-    dataset = read_dataset(data, attrs.evolve(reading, text=(*reading.text, *settled.text)))
+    overrides = parse_settings(settings or [])
+    if costs:
+        overrides = [("costs", costs), *overrides]
+    with noting_inputs() as inputs:
+        draft = Draft().extended(config).with_overrides(overrides)
+        settled = draft.finish()
+        dataset = read_dataset(data, attrs.evolve(reading, text=(*reading.text, *settled.text)))
+    refuse_overwriting(output, [*draft.files, *inputs])
     say(dataset.describe())
     texts = tuple(column.name for column in dataset.table.columns if column.kind == "text")
     settled = attrs.evolve(settled, text=texts)
     model = train(settled, dataset.table, dataset.y, dataset.weights, jobs, seed)
     save_model(attrs.evolve(model, missing_markers=reading.missing), output)
-    say(f"Wrote {output}" + f": {Wording(model).size()}" * (settled.criterion is not None) + ".")
+    size = "" if settled.criterion is None else f": {Wording(model).size()}"
+    say(f"Wrote {output}{size}.")
 
 
 @reads_data(labelled=False)
@@ -80,16 +84,25 @@ def predict(
     import numpy as np
     import polars as pl
 
-    from graftree.data.readers import files_of, read_rows
+    from graftree.data.readers import read_rows
+    from graftree.files import noting_inputs
     from graftree.model_file import read_model
     from graftree.render.escaping import as_csv
     from graftree.render.explain import explanations
+    from graftree.structuring import located
 
     model = read_model(model_file)
     reading = attrs.evolve(reading, missing=(*reading.missing, *model.missing_markers))
-    contents = read_rows(data, reading, model.schema)
+    with noting_inputs() as inputs:
+        contents = read_rows(data, reading, model.schema)
     table = contents.table
-    for note in contents.notes:
+    with located(data):
+        unseen = model.schema.unseen(table)
+    notes = [
+        f"{name!r} has values that the model has not seen: {listing(values, 5)}"
+        for name, values in unseen.items()
+    ]
+    for note in (*contents.notes, *notes):
         say(f"{data}: {note}")
     names = [str(label) for label in model.classes.tolist()]
     numbered = attrs.evolve(model, classes=np.arange(len(names)))
@@ -103,7 +116,7 @@ def predict(
         if model.costs.tests.any():
             columns["test_cost"] = pl.Series(model.test_cost(table)).round(10)
         columns["explanation"] = pl.Series(explanations(model, table), dtype=pl.String)
-    emit(as_csv(pl.DataFrame(columns)), output, [model_file, *files_of(data)])
+    emit(as_csv(pl.DataFrame(columns)), output, [model_file, *inputs])
 
 
 def show(
@@ -152,16 +165,17 @@ def inspect(
     import attrs
 
     from graftree.config import Draft
-    from graftree.data.readers import files_of, read_dataset
-    from graftree.files import refuse_overwriting
+    from graftree.data.readers import read_dataset
+    from graftree.files import noting_inputs, refuse_overwriting
     from graftree.inspection import NodeReport
     from graftree.model_file import read_model
 
-    model, inputs = read_model(model_file), [model_file, *files_of(data), *(plugins or [])]
-    config = Draft().extended(model.recipe() | {"plugins": plugins}).finish()
-    dataset = read_dataset(
-        data, attrs.evolve(reading, missing=(*reading.missing, *model.missing_markers))
-    )
+    with noting_inputs() as inputs:
+        model = read_model(model_file)
+        config = Draft().extended(model.recipe() | {"plugins": plugins}).finish()
+        reading = attrs.evolve(reading, missing=(*reading.missing, *model.missing_markers))
+        dataset = read_dataset(data, reading)
+    inputs += plugins or []
     report = NodeReport(model, config, dataset.table, dataset.y, node, dataset.weights, seed)
     if plot is None:
         emit(f"{report}\n", output, inputs)

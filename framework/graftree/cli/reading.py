@@ -47,15 +47,11 @@ def reads_data(labelled: bool) -> Callable[[Callable[..., None]], Callable[..., 
             given = {name: value for name in options if (value := arguments.pop(name)) is not None}
             command(**arguments, reading=_read_options(given))
 
-        own = [
-            each
-            for each in inspect.signature(command).parameters.values()
-            if each.name != "reading"
-        ]
+        parameters = inspect.signature(command).parameters.values()
+        own = [each for each in parameters if each.name != "reading"]
+        by_keyword = inspect.Parameter.KEYWORD_ONLY
         added = [
-            inspect.Parameter(
-                name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
-            )
+            inspect.Parameter(name, by_keyword, default=None, annotation=annotation)
             for name, annotation in options.items()
         ]
         vars(with_options)["__signature__"] = inspect.Signature(own + added)

@@ -21,7 +21,8 @@ MISSING_AMONG_NUMBERS = (
     *(".", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "#n/a", "#na", "#null!"),
 )
 
-_SIGN, _UNIT = r"[-+]?", r"^([-+]?)[$€£¥] ?|\s?[$€£¥%]$"
+_UNIT = r"^([-+]?)[$€£¥] ?|\s?[$€£¥%]$"
+_AS_ACCOUNTANTS_NEGATE = r"^\((.+)\)$|^(.+)-$"
 _SPELLINGS: dict[Decimal, tuple[str, str]] = {  # the form of a number, and its grouping marks
     ".": (r"(\d+|[1-9]\d{0,2}([, '’]\d{3})+)?(\.\d*)?([eE][-+]?\d+)?", "[, '’]"),
     ",": (r"(\d+|[1-9]\d{0,2}([. '’]\d{3})+)?(,\d+)?([eE][-+]?\d+)?", "[. '’]"),
@@ -31,9 +32,16 @@ _DAYS = (
     *("%d/%m/%y", "%m/%d/%y", "%d-%m-%Y", "%m-%d-%Y", "%d-%b-%Y", "%d-%b-%y", "%d %B %Y"),
     *("%B %d, %Y", "%B %d %Y", "%Y年%m月%d日"),
 )
-_TIMES = ("", " %H:%M", " %H:%M:%S%.f", " %I:%M %p", " %I:%M:%S %p", "T%H:%M", "T%H:%M:%S%.f")
-_ZONED = ("%Y-%m-%dT%H:%M:%S%.f%#z", "%Y-%m-%d %H:%M:%S%.f%#z")
-_DATE_LIKE = r"^(\d{1,4}[-/.年]\d{1,2}[-/.月]\d{1,4}|\d{1,2}[- ][A-Za-z]{3,9}[- ]\d{2,4}|[A-Za-z]{3,9} \d{1,2},? \d{4})"  # noqa: E501
+_TIMES = (
+    *(" %H:%M", " %H:%M:%S%.f", " %I:%M %p", " %I:%M:%S %p", "T%H:%M", "T%H:%M:%S%.f"),
+    *("T%H:%M:%S%.f%#z", " %H:%M:%S%.f%#z"),
+)
+_DATE_LIKE = (
+    r"^\d{1,4}[-/年]\d{1,2}[-/月]\d{1,4}"
+    r"|^(\d{4}\.\d\d?\.\d\d?|\d\d?\.\d\d?\.\d{4}|\d\d\.\d\d\.\d\d)\b"  # not version 1.2.3
+    r"|^\d{1,2}[- ][A-Za-z]{3,9}[- ]\d{2,4}"
+    r"|^[A-Za-z]{3,9} \d{1,2},? \d{4}"
+)
 
 
 @attrs.frozen(eq=False)
@@ -49,9 +57,9 @@ class Cells:
     def of(
         cls, series: pl.Series, missing: Sequence[str] = (), lines: Sequence[int] | None = None
     ) -> "Cells":
-        stripped = series.cast(pl.String).str.strip_chars()
+        stripped = series.cast(pl.String).str.strip_chars().str.normalize("NFC")
         column, codes = from_polars(stripped.replace([*{*MISSING_ANYWHERE, *missing}], None))
-        return cls(column, codes, _unless_missing(column.values), lines)
+        return cls(column, codes, unless_missing(column.values), lines)
 
     def numbers(self, decimal: Decimal) -> Array:
         """[value] NaN where it is not a number in this spelling."""
@@ -61,8 +69,8 @@ class Cells:
                 return plain.to_numpy()
         form, grouping = _SPELLINGS[decimal]
         texts = self.texts.str.replace_many(["\N{MINUS SIGN}", "\xa0", "\u202f"], ["-", " ", " "])
-        texts = texts.str.replace(_UNIT, "${1}")
-        fits = texts.str.contains(f"^{_SIGN}({form}|(?i:inf|infinity))$")
+        texts = texts.str.replace(_AS_ACCOUNTANTS_NEGATE, "-${1}${2}").str.replace(_UNIT, "${1}")
+        fits = texts.str.contains(f"^[-+]?({form}|(?i:inf|infinity))$")
         plain = texts.str.replace_all(grouping, "").str.replace(",", ".")
         return np.where(fits.fill_null(False), plain.cast(pl.Float64, strict=False), np.nan)
 
@@ -77,8 +85,11 @@ class Cells:
         return None if np.array_equal(with_point, with_comma, equal_nan=True) else "either"
 
     def dates(self, wanted: str | None, preferred: str | None = None) -> tuple[Array, str | None]:
-        """[value] seconds since 1970 in the format that fits most, and that format."""
-        formats = [wanted] if wanted else self._possible_formats()
+        """[value] seconds since 1970 in the format that fits most, and that format.
+
+        A time of day may follow any format.
+        """
+        formats = [wanted] if wanted else [*filter(None, [preferred]), *self._possible_formats()]
         readings = {each: _seconds(self.texts, each, self.column.name) for each in formats}
         if not readings:
             return np.full(len(self.texts), np.nan), None
@@ -99,45 +110,58 @@ class Cells:
         if not len(like):
             return []
         sample = like.gather_every(1 + len(like) // 50)
-        times = _TIMES if sample.str.contains(":").any() else _TIMES[:1]
-        formats = [*(day + time for day in _DAYS for time in times), *_ZONED]
-        return [each for each in formats if not np.isnan(_seconds(sample, each, "")).all()]
+        return [each for each in _DAYS if not np.isnan(_seconds(sample, each, "")).all()]
 
     def strays(self, parsed: Array) -> Array:
         """[value] whether it is neither missing nor among those parsed."""
         return np.asarray(np.isnan(parsed) & self.texts.is_not_null().to_numpy())
 
+    def count_rows(self, parsed: Array) -> tuple[int, int]:
+        """How many rows were parsed, and how many hold strays."""
+        rows = np.bincount(self.codes[~np.isnan(self.codes)].astype(int), minlength=len(parsed))
+        return int(rows[~np.isnan(parsed)].sum()), int(rows[self.strays(parsed)].sum())
+
     def is_mostly(self, parsed: Array) -> bool:
         """Whether any values that failed to parse look like slips, rather than like names."""
-        fits, strays = ~np.isnan(parsed), self.strays(parsed)
-        rows = np.bincount(self.codes[~np.isnan(self.codes)].astype(int), minlength=len(parsed))
-        n_fitting, n_stray = rows[fits].sum(), rows[strays].sum()
-        few_words = fits.sum() >= 10 and strays.sum() <= 3
+        n_fitting, n_stray = self.count_rows(parsed)
+        few_words = np.count_nonzero(~np.isnan(parsed)) >= 10 and self.strays(parsed).sum() <= 3
         return bool(n_fitting > n_stray and (n_stray <= max(1, 0.05 * n_fitting) or few_words))
+
+    def first_stray(self, parsed: Array) -> str:
+        """Where it stands, and what it is."""
+        row = int(np.flatnonzero(look_up(self.strays(parsed) * 1.0, self.codes) == 1)[0])
+        where = f"line {self.lines[row]}" if self.lines else f"row {row + 1}"
+        return f"{where} has {self.column.values[int(self.codes[row])][:60]!r}"
 
     def by_row(self, parsed: Array, what: str) -> Array:
         """[row] the parsed values. A value that is not `what` is an error."""
-        strays = self.strays(parsed)
-        if strays.any():
-            row = int(np.flatnonzero(look_up(strays * 1.0, self.codes) == 1)[0])
-            name, value = self.column.name, self.column.values[int(self.codes[row])]
-            where = f"line {self.lines[row]}" if self.lines else f"row {row + 1}"
+        if self.strays(parsed).any():
+            name = self.column.name
             raise DataError(
-                f"Column {name!r} holds {what}, but {where} has {value[:60]!r}. Correct it, "
-                "or list "
-                "it under `missing` (--missing), or make the column nominal in `types` "
-                f"(--type '{name}=nominal')."
+                f"Column {name!r} holds {what}, but {self.first_stray(parsed)}. "
+                "Correct it, or list it under `missing` (--missing), "
+                f"or make the column nominal in `types` (--type '{name}=nominal')."
             )
         return look_up(parsed, self.codes)
 
 
-def _unless_missing(values: Sequence[str]) -> pl.Series:
+def unless_missing(values: Sequence[str] | pl.Series) -> pl.Series:
+    """The texts, with null for those that would be missing among numbers."""
     texts = pl.Series(values, dtype=pl.String).str.strip_chars()
     is_missing = texts.str.to_lowercase().is_in([*MISSING_ANYWHERE, *MISSING_AMONG_NUMBERS])
     return texts.set(is_missing, None)
 
 
 def _seconds(texts: pl.Series, date_format: str, name: str) -> Array:
+    seconds, timed = _seconds_as(texts, date_format, name), texts.str.contains(":").fill_null(False)
+    for time in _TIMES:
+        left = np.flatnonzero(np.isnan(seconds) & timed.to_numpy())
+        if len(left):
+            seconds[left] = _seconds_as(texts.gather(left), date_format + time, name)
+    return seconds
+
+
+def _seconds_as(texts: pl.Series, date_format: str, name: str) -> Array:
     try:
         moments = texts.str.to_datetime(date_format, time_unit="us", strict=False)
     except pl.exceptions.PolarsError as error:
@@ -149,7 +173,7 @@ def _seconds(texts: pl.Series, date_format: str, name: str) -> Array:
 
 def values_as(column: Column, values: Sequence[str]) -> Array:
     """Text as the numbers or dates that a column holds."""
-    cells = Cells(column, np.arange(len(values), dtype=float), _unless_missing(values))
+    cells = Cells(column, np.arange(len(values), dtype=float), unless_missing(values))
     is_date = column.kind == "date"
     parsed = cells.dates(None, column.date_format)[0] if is_date else cells.numbers(".")
     if cells.strays(parsed).any():

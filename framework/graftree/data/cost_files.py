@@ -1,17 +1,24 @@
 """Costs in files other than YAML: Turney's test costs, and a labelled matrix in CSV."""
 
 import math
+import re
 from pathlib import Path
 from typing import Any
 
+from graftree.data.schema import conform
+from graftree.data.table import Column, match, text_of
 from graftree.errors import DataError, suggestion
-from graftree.files import read_text
-from graftree.structuring import convert
+from graftree.files import partner, read_text, suffix_of
+from graftree.structuring import convert, located
+
+TURNEY_SUFFIXES = (".cost", ".expense", ".group")
+MATRIX_SUFFIXES = (".csv", ".tsv")
 
 
 def _entries(path: Path) -> dict[str, tuple[str, list[str]]]:
     """By name, where each `name: a, b.` line stands, and its items."""
     entries = {}
+    starts_with_groups = suffix_of(path) == ".group"
     for number, line in enumerate(read_text(path).split("\n"), 1):
         name, colon, rest = line.partition("|")[0].partition(":")
         where = f"{path}, line {number}"
@@ -19,8 +26,10 @@ def _entries(path: Path) -> dict[str, tuple[str, list[str]]]:
             raise DataError(f"{where}: {name.strip()!r} is listed twice.")
         if colon:
             entries[name.strip()] = where, [item.strip().rstrip(".") for item in rest.split(",")]
-        elif name.strip() and (entries or path.suffix != ".group"):  # which starts with the groups
+        elif name.strip() and (entries or not starts_with_groups):
             raise DataError(f"{where}: expected `name: cost`, as in Turney's files.")
+    if not entries and not starts_with_groups:
+        raise DataError(f"{path} is empty.")
     return entries
 
 
@@ -36,9 +45,12 @@ def _amount(text: str, where: str) -> float:
 
 def read_turney(path: Path, rename: Any) -> dict[str, Any]:
     """`tests` and `groups` from NAME.expense with NAME.group, or else from NAME.cost alone."""
-    expense, grouping = path.with_suffix(".expense"), path.with_suffix(".group")
-    grouped = path.suffix == ".group" or (expense.exists() and grouping.exists())
-    listed = _entries(expense if path.suffix == ".group" else path)
+    expense, grouping = partner(path, ".expense"), partner(path, ".group")
+    if suffix_of(path) == ".group":
+        if expense is None:
+            raise DataError(f"{path} needs the .expense file of the same name beside it.")
+        path = expense
+    listed = _entries(path)
     names = convert(dict[str, str], rename)
     for name in names.keys() - listed.keys():
         raise DataError(f"rename: {path} has no test {name!r}. {suggestion(name, listed)}")
@@ -46,7 +58,7 @@ def read_turney(path: Path, rename: Any) -> dict[str, Any]:
         names.get(name, name): _amount(items[0], where) for name, (where, items) in listed.items()
     }
     groups: dict[str, dict[str, float]] = {}
-    if grouped:
+    if expense and grouping:
         expenses = _entries(expense)
         for name, (where, (group, *_)) in _entries(grouping).items():
             if name not in expenses:
@@ -58,24 +70,29 @@ def read_turney(path: Path, rename: Any) -> dict[str, Any]:
 
 def read_cost_matrix(path: Path) -> dict[str, dict[str, float]]:
     """The header must say which way round it is: `actual,predicted_a,predicted_b`."""
-    from graftree.data.readers.delimited import split_rows
+    from graftree.data.readers.delimited import read_delimited
+    from graftree.data.readers.options import ReadOptions, Request
 
-    rows = [(f"{path}, line {number}", row) for number, row in split_rows(read_text(path))]
-    header = rows[0][1] if rows else [""]
-    if not header[0].strip().lower().startswith(("actual", "true")):
-        raise DataError(
-            f"{path}: so that the matrix cannot be read transposed, "
-            "its first column must be headed "
-            "`actual`, and the others by the predicted classes."
-        )
-    predicted = [name.strip().removeprefix("predicted_") for name in header[1:]]
-    matrix: dict[str, dict[str, float]] = {}
-    for where, (actual, *costs) in rows[1:]:
-        if len(costs) != len(set(predicted)) or actual.strip() in matrix:
+    text = read_text(path)
+    with located(path):
+        options = ReadOptions(target=0, header=True)
+        table = read_delimited(text, Request(options)).table
+        if not table.names[0].lower().startswith(("actual", "true")):
             raise DataError(
-                f"{where}: expected one row for each class, and one cost for each class."
+                "So that the matrix cannot be read transposed, its first column must be headed "
+                "`actual`, and the others by the predicted classes."
             )
-        matrix[actual.strip()] = {
-            name: _amount(cost, where) for name, cost in zip(predicted, costs, strict=True)
-        }
+        actual = [text_of(name) for name in table.decoded(0)]
+        predicted = [re.sub(r"(?i)^predicted[_ ]", "", name) for name in table.names[1:]]
+        places = match(predicted, actual, any_case=True)
+        if not actual or sorted(places) != list(range(len(actual))):
+            raise DataError("Expected one row and one column for each class, named alike.")
+        matrix: dict[str, dict[str, float]] = {name: {} for name in actual}
+        for column, place in enumerate(places, 1):
+            costs = conform(table, column, Column(table.names[column]))
+            for name, cost in zip(actual, costs.tolist(), strict=True):
+                if not math.isnan(cost):
+                    matrix[name][actual[place]] = cost
+                elif name != actual[place]:
+                    raise DataError(f"No cost is given for taking {name!r} for {actual[place]!r}.")
     return matrix

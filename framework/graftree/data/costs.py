@@ -11,13 +11,12 @@ import attrs
 import numpy as np
 
 from graftree.arrays import Array, lazy, read_only
-from graftree.data.cost_files import read_cost_matrix, read_turney
+from graftree.data.cost_files import MATRIX_SUFFIXES, TURNEY_SUFFIXES, read_cost_matrix, read_turney
 from graftree.data.table import match, text_of
 from graftree.errors import DataError, suggestion
+from graftree.files import suffix_of
 from graftree.structuring import build, located, mapping
 from graftree.yaml_files import read_yaml
-
-TURNEY_SUFFIXES = (".cost", ".expense", ".group")
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -85,13 +84,8 @@ class CostSpec:
             )
         if self.positive is not None and (self.misclassification or self.benefit):
             raise ValueError("give `positive` or else `misclassification` and `benefit`, not both.")
-        parts = [
-            given,
-            self.benefit,
-            self.tests,
-            *self.misclassification.values(),
-            *self.groups.values(),
-        ]
+        parts = [given, self.benefit, self.tests]
+        parts += [*self.misclassification.values(), *self.groups.values()]
         for name, amount in (item for part in parts for item in part.items()):
             if not 0 <= amount < math.inf:
                 raise ValueError(f"the amount for {name!r} is {amount}, but must be 0 or more.")
@@ -117,11 +111,8 @@ class CostSpec:
     def bind(self, classes: Sequence[object], columns: Sequence[str]) -> Costs:
         """Arrays for these classes and columns. A name that the data lacks is an error."""
         labels = [text_of(label) for label in classes]
-        absent = [
-            name
-            for name, at in zip(self.classes, match(self.classes, labels), strict=True)
-            if at < 0
-        ]
+        found = match(self.classes, labels)
+        absent = [name for name, place in zip(self.classes, found, strict=True) if place < 0]
         errors, gains = self._by_class(labels + absent)
         benefit = np.ones(len(labels))
         for place, gain in gains.items():
@@ -148,8 +139,7 @@ class CostSpec:
         if len(labels) > 2:
             raise DataError(
                 "`positive`, FP, FN, TR and DF are for two classes, "
-                f"but the data has {len(labels)}. "
-                "Use `misclassification` and `benefit`."
+                f"but the data has {len(labels)}. Use `misclassification` and `benefit`."
             )
         positive = _places([self.positive], labels, "class")[self.positive]
         negative = 1 - positive
@@ -177,19 +167,26 @@ def load_costs(source: Any, folder: Path = Path()) -> CostSpec:
     """Costs from a mapping, or from the path of a YAML file, a CSV matrix or Turney's files."""
     if isinstance(source, CostSpec) or source is None:
         return source or CostSpec()
-    path = folder / source if isinstance(source, str | os.PathLike) else None
-    if path and path.suffix in TURNEY_SUFFIXES:
-        source = {"tests": path.name}
-    elif path:
-        source = {"misclassification": path.name} if path.suffix == ".csv" else read_yaml(path)
-    folder = path.parent if path else folder
-    with located(path if path and path.suffix not in (".csv", *TURNEY_SUFFIXES) else None):
-        given = _with_text_keys(mapping(source, "a mapping of costs, or the path of a file"))
-        if isinstance(given.get("misclassification"), str):
-            given["misclassification"] = read_cost_matrix(folder / given["misclassification"])
-        if isinstance(given.get("tests"), str):
-            given = read_turney(folder / given.pop("tests"), given.pop("rename", {})) | given
-        return build(CostSpec, given)
+    if not isinstance(source, str | os.PathLike):
+        return _from_mapping(source, folder)
+    path = folder / source
+    if suffix_of(path) in TURNEY_SUFFIXES:
+        given = read_turney(path, {})
+    elif suffix_of(path) in MATRIX_SUFFIXES:
+        given = {"misclassification": read_cost_matrix(path)}
+    else:
+        given = read_yaml(path)
+    with located(path):
+        return _from_mapping(given, path.parent)
+
+
+def _from_mapping(source: Any, folder: Path) -> CostSpec:
+    given = _with_text_keys(mapping(source, "a mapping of costs, or the path of a file"))
+    if isinstance(given.get("misclassification"), str):
+        given["misclassification"] = read_cost_matrix(folder / given["misclassification"])
+    if isinstance(given.get("tests"), str):
+        given = read_turney(folder / given.pop("tests"), given.pop("rename", {})) | given
+    return build(CostSpec, given)
 
 
 def _with_text_keys(given: Any) -> Any:

@@ -1,6 +1,7 @@
 """A data set as it was read: features, labels, and perhaps row weights."""
 
 import collections
+import contextlib
 from typing import Any
 
 import attrs
@@ -9,7 +10,7 @@ import numpy as np
 from graftree.arrays import Array
 from graftree.data.frames import to_public
 from graftree.data.table import Table
-from graftree.errors import listing
+from graftree.errors import listing, shortened
 
 
 @attrs.frozen(eq=False, slots=False, repr=False)
@@ -49,13 +50,18 @@ class Dataset:
         for column in self.table.columns:
             by_kind[column.kind].append(column.name)
         classes = collections.Counter(self.y.tolist())
-        shown = [f"{label} ({count:,})" for label, count in sorted(classes.items())[:8]]
+        shown = [
+            f"{shortened(' '.join(str(label).split()), 30)} ({count:,})"
+            for label, count in sorted(classes.items())[:8]
+        ]
+        if len(classes) > len(shown):
+            shown.append("...")
         weighted = ", weighted" if self.weights is not None else ""
+        sparse = ", sparse" if self.table.is_sparse else ""
         lines = [
-            f"{self.name}: {len(self.y):,} rows{weighted}{', sparse' * self.table.is_sparse}",
+            f"{self.name}: {counted(len(self.y), 'row')}{weighted}{sparse}",
             *(f"  {len(names):,} {kind}: {listing(names, 5)}" for kind, names in by_kind.items()),
-            f"  target {self.target!r}, {len(classes):,} classes: "
-            + ", ".join(shown + ["..."] * (len(classes) > 8)),
+            f"  target {self.target!r}, {counted(len(classes), 'class')}: {', '.join(shown)}",
             *(f"  {note}" for note in self.notes),
         ]
         return "\n".join(lines)
@@ -64,17 +70,16 @@ class Dataset:
         return self.describe()
 
 
+def counted(count: int, noun: str) -> str:
+    plural = f"{noun}es" if noun.endswith("s") else f"{noun}s"
+    return f"{count:,} {noun if count == 1 else plural}"
+
+
 def labels_from_text(values: tuple[str, ...]) -> Array:
-    """Labels as numbers, if they come back from that as they went in or are plainly measured."""
-    try:
-        if all(str(int(value)) == value and len(value) < 18 for value in values):
-            return np.array([int(value) for value in values], np.int64)
-    except ValueError:
-        pass
-    try:
-        numbers = np.array([float(value) for value in values])
-    except ValueError:
-        return np.array(values, object)
-    as_typed = all(repr(x) == value for x, value in zip(numbers.tolist(), values, strict=True))
-    is_numeric = np.isfinite(numbers).all() and (as_typed or (numbers != np.floor(numbers)).any())
-    return numbers if is_numeric else np.array(values, object)
+    """Labels as numbers, if they come back from that as they went in."""
+    for kind in (int, float):
+        with contextlib.suppress(ValueError):
+            numbers = [kind(value) for value in values]
+            if tuple(map(repr, numbers)) == values and all(abs(each) < 2**53 for each in numbers):
+                return np.array(numbers, np.int64 if kind is int else np.float64)
+    return np.array(values, object)

@@ -22,10 +22,11 @@ from graftree.data.table import (
 from graftree.errors import DataError
 
 EPOCH = datetime.datetime(1970, 1, 1)
+_MISSING_TYPES = ("NoneType", "NAType", "NaTType")
 
 
 def library_of(thing: object) -> str:
-    """ "pandas" or "polars" for their objects, without importing either."""
+    """The word pandas or polars for their objects, without importing either."""
     modules = {kind.__module__.partition(".")[0] for kind in type(thing).__mro__}
     return next(iter(modules & {"pandas", "polars"}), "")
 
@@ -40,6 +41,8 @@ def as_table(X: Any, only: Collection[str] | None = None) -> Table:
         _refuse_odd(X)
         described = X.described if isinstance(X, SparseRows) else None
         return Table(canonical(X), described or unnamed_columns(X.shape[1]), described is not None)
+    if library_of(X) == "polars" and hasattr(X, "collect"):
+        X = X.collect()
     if library_of(X) and hasattr(X, "columns"):
         return _from_frame(X, only)
     return _from_sequence(X)
@@ -72,15 +75,13 @@ def _from_sequence(X: Any) -> Table:
 
 
 def is_missing(value: object) -> bool:
-    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+    if type(value).__name__ in _MISSING_TYPES:
         return True
     return isinstance(value, float | np.floating) and bool(np.isnan(value))
 
 
 def _from_objects(name: str, cells: Array) -> tuple[Column, Array]:
-    kinds = {
-        kind for kind in map(type, cells) if kind.__name__ not in ("NoneType", "NAType", "NaTType")
-    }
+    kinds = {kind for kind in set(map(type, cells)) if kind.__name__ not in _MISSING_TYPES}
     if bool not in kinds and all(issubclass(kind, numbers.Number) for kind in kinds):
         if any(issubclass(kind, complex) for kind in kinds):
             raise DataError("Complex data not supported.")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from graftree.arrays import Array
-from graftree.data.frames import is_missing, library_of
+from graftree.data.frames import is_missing
 from graftree.errors import DataError, GraftreeWarning
 
 MOST_CLASSES = 10_000
@@ -40,19 +40,22 @@ def as_labels(y: Any) -> tuple[Array, Array]:
 
 
 def warn_unlabelled(count: int) -> None:
-    if count:
-        rows = (
-            "1 row has no label and is" if count == 1 else f"{count:,} rows have no label and are"
-        )
-        warnings.warn(f"{rows} left out.", GraftreeWarning, stacklevel=2)
+    if count == 1:
+        warnings.warn("1 row has no label and is left out.", GraftreeWarning, stacklevel=2)
+    elif count:
+        message = f"{count:,} rows have no label and are left out."
+        warnings.warn(message, GraftreeWarning, stacklevel=2)
 
 
 def declared_classes(y: Any) -> list[Any]:
     """The categories of a categorical target, which a fold need not all contain."""
-    categories = (
-        getattr(y.dtype, "categories", None) if library_of(y) and hasattr(y, "dtype") else None
-    )
-    return [] if categories is None else list(categories)
+    dtype = getattr(y, "dtype", None)
+    return list(getattr(dtype, "categories", ())) if _declares_categories(dtype) else []
+
+
+def _declares_categories(dtype: object) -> bool:
+    """Not Polars' `Categorical`, whose categories are shared by all columns."""
+    return type(dtype).__name__ in ("CategoricalDtype", "Enum")
 
 
 def number_classes(labels: Array) -> tuple[Array, Array]:
@@ -69,20 +72,28 @@ def number_classes(labels: Array) -> tuple[Array, Array]:
     classes, y = _distinct(labels)
     if labels.dtype.kind in "iuf":
         _refuse_measurements(classes, len(labels))
-    if len(classes) > MOST_CLASSES or len(classes) > max(1000, 0.9 * len(labels)):
-        raise DataError(
-            f"The target has {len(classes):,} classes in {len(labels):,} rows, so it looks like an "
-            f"identifier or free text. Choose another target. (The limit is {MOST_CLASSES:,}.)"
-        )
+    _check_number_of_classes(len(classes), len(labels))
     return classes, y
+
+
+def _check_number_of_classes(n_classes: int, n_rows: int) -> None:
+    message = (
+        f"The target has {n_classes:,} classes in {n_rows:,} rows, so it looks like an "
+        "identifier or free text. Choose another `target` (--target)."
+    )
+    if n_classes > MOST_CLASSES:
+        raise DataError(f"{message} The limit is {MOST_CLASSES:,} classes.")
+    if n_classes > max(1000, 0.9 * n_rows):
+        raise DataError(message)
+    if n_classes > max(50, 0.9 * n_rows):
+        warnings.warn(message, GraftreeWarning, stacklevel=3)
 
 
 def _distinct(labels: Array) -> tuple[Array, Array]:
     if labels.dtype == object:  # hashing is much faster than sorting strings
         number = {label: place for place, label in enumerate(sorted(set(labels)))}
-        return np.array(list(number), object), np.fromiter(
-            map(number.get, labels), np.int64, len(labels)
-        )
+        places = np.fromiter(map(number.get, labels), np.int64, len(labels))
+        return np.array(list(number), object), places
     classes = np.unique(labels)
     return classes, np.searchsorted(classes, labels)
 

@@ -86,6 +86,15 @@ class Schema:
         ]
         return _with_words(table.replacing(changed), list(self._vectorizers), counts)
 
+    def unseen(self, table: Table) -> dict[str, list[str]]:
+        """By column, the nominal values of a table that training did not meet."""
+        found = {}
+        for given, wanted in zip(self.in_order(table).columns, self.inputs, strict=True):
+            places = match(given.values, wanted.values) if wanted.kind == "nominal" else []
+            if -1 in places:
+                found[wanted.name] = [given.values[i] for i, at in enumerate(places) if at < 0]
+        return found
+
     def in_order(self, table: Table) -> Table:
         if table.columns == self.inputs:
             return table
@@ -134,12 +143,15 @@ def _with_words(table: Table, text_places: list[int], counts: list[Matrix]) -> M
 
 def places_of(names: Sequence[str | int], among: Sequence[str], purpose: str) -> list[int]:
     """Where some columns stand. A whole number that is not a name is a position, from 0."""
-    places = []
+    places, width = [], len(among)
     for name in names:
+        is_position = str(name).removeprefix("-").isdecimal() and -width <= int(name) < width
         if isinstance(name, str) and name in among:
             places.append(among.index(name))
-        elif str(name).removeprefix("-").isdecimal() and -len(among) <= int(name) < len(among):
-            places.append(int(name) % len(among))
+        elif is_position:
+            places.append(int(name) % width)
+        elif (place := match([str(name)], among, any_case=True)[0]) >= 0:
+            places.append(place)
         else:
             raise DataError(f"There is no column {name!r} {purpose}. {suggestion(name, among)}")
     return places

@@ -1,6 +1,7 @@
 """The form that all input takes: a matrix of numbers, and what its columns mean."""
 
 import functools
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
@@ -77,9 +78,13 @@ class Table:
 
     def cells(self, place: int) -> Array:
         """One column's numbers or codes."""
-        return np.asarray(
-            self.X[:, [place]].toarray().ravel() if self.is_sparse else self.X[:, place]
-        )
+        if self.is_sparse:
+            return np.asarray(self._by_column[:, place : place + 1].toarray().ravel())
+        return np.asarray(self.X[:, place])
+
+    @functools.cached_property
+    def _by_column(self) -> Matrix:
+        return self.X.tocsc()
 
     def decoded(self, place: int) -> Array:
         """One column's numbers, or its values as text with None for the missing."""
@@ -110,9 +115,8 @@ class SparseRows(sparse.csr_matrix):  # type: ignore[misc]
     def __getitem__(self, key: Any) -> Any:
         part = super().__getitem__(key)
         rest = key[1] if isinstance(key, tuple) and len(key) == 2 else ...
-        if isinstance(part, SparseRows) and (
-            rest is ... or (type(rest) is slice and rest == slice(None))
-        ):
+        has_all_columns = rest is ... or (type(rest) is slice and rest == slice(None))
+        if isinstance(part, SparseRows) and has_all_columns:
             part.described = self.described
         return part
 
@@ -140,9 +144,8 @@ def unnamed_columns(count: int) -> tuple[Column, ...]:
 def look_up(by_code: Array, codes: Array, missing: object = np.nan) -> Array:
     """`by_code[codes]`, where codes are floats and may be NaN."""
     places = np.where(np.isnan(codes), len(by_code), codes).astype(np.int64)
-    return np.append(by_code, np.array([missing], by_code.dtype if missing is None else float))[
-        places
-    ]
+    last = np.array([missing], by_code.dtype if missing is None else float)
+    return np.append(by_code, last)[places]
 
 
 def text_of(value: object) -> str:
@@ -186,7 +189,8 @@ def without_markers(table: Table, markers: Sequence[str]) -> Table:
 def match(wanted: Iterable[str], known: Sequence[str], any_case: bool = False) -> list[int]:
     """The place of each text among the known ones, or -1.
 
-    Failing an exact match, `1.0` finds `1` and `TRUE` finds `true`, if that is unambiguous.
+    Failing an exact match, `1.0` finds `1`, `TRUE` finds `true`, and an accent finds its other
+    encoding, if that is unambiguous.
     """
     exact = {text: place for place, text in enumerate(known)}
     texts = list(wanted)
@@ -209,4 +213,5 @@ def _meaning(text: str, any_case: bool) -> object:
             return float(text)
         except ValueError:
             pass
+    text = unicodedata.normalize("NFC", text)
     return text.lower() if any_case or text.lower() in ("true", "false") else text

@@ -11,9 +11,11 @@ from scipy import sparse
 from graftree.arrays import Array, Matrix
 from graftree.errors import DataError
 
-# Chinese and Japanese put no spaces between words, so each of their characters counts as one.
-_UNSPACED = r"\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
-WORD = rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+"
+# Chinese, Japanese and Thai put no spaces between words, so each character counts as one.
+UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
+# Accents and the vowel signs of Arabic and Indian scripts belong to their word, though not to \w.
+_MARKS = r"\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+WORD = rf"[{UNSPACED}]|(?:[^\W{UNSPACED}]+|[{_MARKS}])+"
 
 
 @attrs.frozen
@@ -28,7 +30,9 @@ class Vectorizer:
     ngram_range: tuple[int, ...] = attrs.field(default=(1, 1))
     min_df: int | float = attrs.field(default=1, validator=attrs.validators.ge(0))
     max_df: int | float = attrs.field(default=1.0, validator=attrs.validators.gt(0))
-    max_features: int | None = None
+    max_features: int | None = attrs.field(
+        default=None, validator=attrs.validators.optional(attrs.validators.ge(1))
+    )
     binary: bool = False
 
     @token_pattern.validator

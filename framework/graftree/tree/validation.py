@@ -52,9 +52,9 @@ def _link_fault(tree: Tree) -> str | None:
         return "a node is its own descendant"
     if _outside(tree.n_values, 0, len(tree.values) + 1) or tree.n_values.sum() != len(tree.values):
         return "the numbers of values do not add up to the values"
-    if _outside(tree.missing_branch, STAYS, tree.n_children) or _outside(
-        tree.value_branch, 0, np.repeat(tree.n_children, tree.n_values)
-    ):
+    if _outside(tree.missing_branch, STAYS, tree.n_children):
+        return "a missing value is sent down a branch that does not exist"
+    if _outside(tree.value_branch, 0, np.repeat(tree.n_children, tree.n_values)):
         return "a value is sent down a branch that does not exist"
     if _outside(tree.reason, 0, len(tree.reasons)):
         return "a leaf's reason is not listed"
@@ -75,10 +75,10 @@ def _test_fault(tree: Tree, n_values: Array) -> str | None:
     if np.isnan(tree.threshold[tree.test == THRESHOLD]).any():
         return "a numeric test has no threshold"
     typed = split & (tree.test != IS_MISSING)
-    if ((tree.test[typed] == VALUES) != (n_values[tree.feature[typed]] > 0)).any() or (
-        (tree.test == VALUES) != (tree.n_values > 0)
-    ).any():
+    if ((tree.test[typed] == VALUES) != (n_values[tree.feature[typed]] > 0)).any():
         return "a test does not suit the kind of its column"
+    if ((tree.test == VALUES) != (tree.n_values > 0)).any():
+        return "a nominal test lists no values, or another test lists some"
     owner = np.repeat(np.arange(tree.n_nodes), tree.n_values)
     if _outside(tree.values, 0, n_values[tree.feature[owner]]):
         return "a test names a value that its column lacks"

@@ -10,13 +10,15 @@ import attrs
 import numpy as np
 
 from graftree.arrays import Array
+from graftree.data.cost_files import TURNEY_SUFFIXES
 from graftree.data.dataset import Dataset, labels_from_text
 from graftree.data.labels import as_weights, warn_unlabelled
 from graftree.data.readers.options import Contents, Format, ReadOptions, Request
 from graftree.data.schema import Schema, conform, places_of
 from graftree.data.table import Column, Table, numbers_as_nominal, without_markers
+from graftree.data.text import UNSPACED
 from graftree.errors import DataError
-from graftree.files import decode, read_bytes
+from graftree.files import decode, partner, read_bytes, suffix_of, unpacked_name
 from graftree.structuring import as_list, build, located
 
 SUFFIXES: dict[str, Format] = {
@@ -27,6 +29,7 @@ SUFFIXES: dict[str, Format] = {
     ".arff": "arff",
     ".names": "c45",
 }
+_OTHER_SUFFIXES = (".json", ".jsonl", ".zip", ".bz2", ".xz", ".7z", ".tar", ".npy", ".npz", ".pkl")
 _ARFF_START = re.compile(r"(\s*+%.*+)*+\s*@(relation|attribute)\s", re.IGNORECASE)
 _LIBSVM_START = re.compile(
     r"(\s*+#.*+|\s*+[-+.\d]++ *+\n)*+\s*[-+.,\de]+[ \t]+(qid|\d+):[-+.\de]+(\s|$)"
@@ -57,36 +60,32 @@ def read_dataset(
     """`like` gives the kinds of the columns, for a test file that goes with a training file."""
     contents = _read(source, Request(options, like))
     with located(source):
-        table, names = _with_types(contents.table, options), contents.table.names
+        table = _with_types(contents.table, options)
+        names = table.names
+        target = options.target_place(names, contents.target)
         dropped = places_of(options.drop, names, "to drop")
         weighing = places_of(as_list(options.weight), names, "of weights")
-        target = target_place(names, options, contents.target)
         if target in dropped + weighing:
-            raise DataError(
-                f"The target {names[target]!r} cannot also be dropped, or be the weight."
-            )
+            raise DataError(f"The target {names[target]!r} cannot be dropped, or be the weight.")
         weights = contents.weights
         for place in weighing:
             given = as_weights(conform(table, place, Column(names[place])), table.shape[0])
             weights = given if weights is None else given * weights
-        declared = contents.declares_types or target in places_of(list(options.types), names, "")
-        y, labelled = _labels(table, target, declared)
+        is_typed = contents.declares_types or target in options.kinds(names)
+        y, labelled = _labels(table, target, is_typed)
         left_out = {target, *dropped, *weighing}
-        table = table.select([place for place in range(len(names)) if place not in left_out])
-        if not len(y) or not table.columns:
-            lacking = (
-                "no rows with a label" if table.columns else f"only the column {names[target]!r}"
-            )
-            raise DataError(f"There is nothing to learn from: it has {lacking}.")
-    if not labelled.all():
-        warn_unlabelled(int((~labelled).sum()))
-        table, weights = (
-            table.take(np.flatnonzero(labelled)),
-            None if weights is None else weights[labelled],
-        )
-    if [column.kind for column in table.columns] == ["nominal"] and not options.types:
-        table = _as_documents_if_prose(table)
-    n_unlabelled = len(labelled) - len(y)
+        kept = [place for place in range(len(names)) if place not in left_out]
+        if not kept:
+            raise DataError(f"There is no column to learn from, beside {names[target]!r}.")
+        if not len(y):
+            raise DataError("There are no rows with a label to learn from.")
+    table, n_unlabelled = table.select(kept), len(labelled) - len(y)
+    if n_unlabelled:
+        warn_unlabelled(n_unlabelled)
+        table = table.take(np.flatnonzero(labelled))
+        weights = None if weights is None else weights[labelled]
+    if len(kept) == 1 and kept[0] not in options.kinds(names) and _is_prose(table):
+        table = attrs.evolve(table, columns=(attrs.evolve(table.columns[0], kind="text"),))
     return Dataset(name_of(source), table, y, weights, names[target], n_unlabelled, contents.notes)
 
 
@@ -99,40 +98,11 @@ def name_of(source: str | os.PathLike[str]) -> str:
     if is_remote(source):
         return str(source).removeprefix("sklearn:")
     path = Path(source).resolve()
-    return path.name if path.is_dir() else _unzipped(path).stem
+    return path.name if path.is_dir() else unpacked_name(path).stem
 
 
 def is_remote(source: object) -> bool:
     return isinstance(source, str) and source.startswith(("sklearn:", "openml:"))
-
-
-def files_of(source: str | os.PathLike[str]) -> list[Path]:
-    """The files that reading a source may open, which no output may replace."""
-    path = Path(source)
-    if path.is_dir():
-        return list(path.glob("*/**/*"))
-    return [path, *(c45_partner(path, suffix) or path for suffix in (".names", ".data"))]
-
-
-def target_place(names: list[str], options: ReadOptions, declared: str | None = None) -> int:
-    target = declared if options.target is None else options.target
-    if target is not None:
-        return places_of([target], names, "to predict")[0]
-    others = [*options.drop, *options.text, *as_list(options.weight)]
-    taken = set(places_of(others, names, "to drop, weigh by or read as text"))
-    return max((place for place in range(len(names)) if place not in taken), default=0)
-
-
-def _unzipped(path: Path) -> Path:
-    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
-
-
-def c45_partner(path: Path, suffix: str) -> Path | None:
-    base = _unzipped(path)
-    if base.suffix not in (".names", ".data", ".test"):
-        return None
-    options = [base.with_suffix(suffix), base.with_suffix(suffix + ".gz")]
-    return next((each for each in options if each.is_file()), None)
 
 
 def _read(source: str | os.PathLike[str], request: Request) -> Contents:
@@ -142,7 +112,7 @@ def _read(source: str | os.PathLike[str], request: Request) -> Contents:
 
 def _read_format(source: str | os.PathLike[str], request: Request) -> Contents:
     # Each reader is imported when it is needed, since some bring large libraries.
-    options, path = request.options, Path(source)
+    options, path = request.options, Path(os.path.expanduser(source))
     if is_remote(source):
         from graftree.data.readers.collections import read_remote
 
@@ -151,32 +121,52 @@ def _read_format(source: str | os.PathLike[str], request: Request) -> Contents:
         from graftree.data.readers.collections import read_folder
 
         return read_folder(path, request)
-    form = options.format or SUFFIXES.get(_unzipped(path).suffix.lower())
-    if form == "c45" or (form is None and c45_partner(path, ".names")):
+    form = options.format or _format_of(path, options)
+    request = attrs.evolve(request, options=attrs.evolve(options, format=form))
+    if form == "c45":
         from graftree.data.readers.c45 import read_c45
 
-        is_names = _unzipped(path).suffix == ".names"
-        names_file, data_file = (
-            c45_partner(path, ".names"),
-            c45_partner(path, ".data") if is_names else path,
-        )
-        if not names_file or not data_file:
-            raise DataError(f"{path}: the C4.5 format needs both NAME.names and NAME.data.")
-        return read_c45(names_file, data_file, request)
+        return read_c45(*_c45_files(path), request)
     content = read_bytes(path)
     if form in ("parquet", "excel"):
-        from graftree.data.readers import binary
+        from graftree.data.readers.binary import read_excel, read_parquet
 
+        read = read_parquet if form == "parquet" else read_excel
         with located(path):
-            return (binary.read_parquet if form == "parquet" else binary.read_excel)(
-                content, path, request
-            )
+            return read(content, path, request)
     text, encoding = decode(content, path, options.encoding)
     del content
     with located(path):
         contents = _text_reader(form, text)(text, request)
-    note = [f"read as {encoding}"] * (encoding == "windows-1252" and not options.encoding)
-    return attrs.evolve(contents, notes=(*contents.notes, *note))
+    if encoding == "windows-1252" and not options.encoding:
+        note = "read as windows-1252, since it is not UTF-8; if that is wrong, give its `encoding`"
+        return attrs.evolve(contents, notes=(*contents.notes, note))
+    return contents
+
+
+def _format_of(path: Path, options: ReadOptions) -> Format | None:
+    """By the file's name. None leaves it to the first lines."""
+    suffix = suffix_of(path)
+    if suffix in (*TURNEY_SUFFIXES, ".delay"):
+        raise DataError(f"{path} is one of Turney's files on the costs of tests, not a data set.")
+    if suffix in _OTHER_SUFFIXES:
+        raise DataError(
+            f"{path}: {suffix} files are not read. "
+            "Give CSV, ARFF, C4.5, LIBSVM, Parquet or Excel, plain or as .gz."
+        )
+    if suffix in (".data", ".test") and (names_file := partner(path, ".names")):
+        from graftree.data.readers.c45 import is_description
+
+        return None if is_description(names_file, options.encoding) else "c45"
+    return SUFFIXES.get(suffix)
+
+
+def _c45_files(path: Path) -> tuple[Path, Path]:
+    is_names = suffix_of(path) == ".names"
+    other = partner(path, ".data" if is_names else ".names")
+    if other is None:
+        raise DataError(f"{path}: the C4.5 format needs both NAME.names and NAME.data.")
+    return (path, other) if is_names else (other, path)
 
 
 def _text_reader(form: Format | None, text: str) -> Callable[[str, Request], Contents]:
@@ -195,30 +185,21 @@ def _text_reader(form: Format | None, text: str) -> Callable[[str, Request], Con
 
 def _with_types(table: Table, options: ReadOptions) -> Table:
     """Apply `types` and `text` to columns that the file itself typed otherwise."""
-    names, changed = table.names, {}
-    kinds = dict(
-        zip(
-            places_of(list(options.types), names, "to give a type"),
-            options.types.values(),
-            strict=True,
-        )
-    )
-    kinds |= dict.fromkeys(places_of(options.text, names, "to read as text"), "text")
-    for place, wanted in kinds.items():
+    changed = {}
+    for place, wanted in options.kinds(table.names).items():
         column, (kind, _, date_format) = table.columns[place], wanted.partition(":")
         if kind == column.kind:
             continue
-        if kind in ("numeric", "date"):
-            new = Column(
-                column.name, "date" if kind == "date" else "numeric", (), date_format or None
-            )
-            changed[place] = new, conform(table, place, new)
-        else:
+        if kind in ("nominal", "text"):
             cells = table.cells(place)
-            new, cells = (
-                (column, cells) if column.is_coded else numbers_as_nominal(column.name, cells)
-            )
-            changed[place] = attrs.evolve(new, kind="text" if kind == "text" else "nominal"), cells
+            if not column.is_coded:
+                column, cells = numbers_as_nominal(column.name, cells)
+            column = attrs.evolve(column, kind="text" if kind == "text" else "nominal")
+        else:
+            column = Column(column.name, "date" if kind == "date" else "numeric")
+            column = attrs.evolve(column, date_format=date_format or None)
+            cells = conform(table, place, column)
+        changed[place] = column, cells
     return table.replacing(changed)
 
 
@@ -233,11 +214,11 @@ def _labels(table: Table, place: int, declared: bool) -> tuple[Array, Array]:
     return cells.astype(np.int64) if whole else cells, labelled
 
 
-def _as_documents_if_prose(table: Table) -> Table:
-    """A lone column in which most rows differ can only be of use as text."""
+def _is_prose(table: Table) -> bool:
+    """Whether a lone column holds several words to a cell, and most of its cells differ."""
     [column] = table.columns
-    varied = len(column.values) > max(table.shape[0] / 2, 20)
-    wordy = np.mean([len(value.split()) for value in column.values] or [0]) >= 3
-    if varied or (wordy and len(column.values) > table.shape[0] / 2):
-        return attrs.evolve(table, columns=(attrs.evolve(column, kind="text"),))
-    return table
+    if column.kind != "nominal" or len(column.values) <= table.shape[0] / 2:
+        return False
+    sample = column.values[:: 1 + len(column.values) // 1000]
+    n_words = np.mean([len(re.findall(rf"[{UNSPACED}]|[^\s{UNSPACED}]+", each)) for each in sample])
+    return bool(n_words >= (1.5 if len(column.values) > 20 else 3))

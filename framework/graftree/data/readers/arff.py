@@ -16,36 +16,25 @@ from graftree.data.readers.options import Contents, Request
 from graftree.data.table import Column, Table, canonical, look_up
 from graftree.errors import DataError
 
-_WORD = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[^\s,{}%'"][^\s,{}%]*+"""
+_WORD = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[^\s,{}%'"][^\s,{}]*+"""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_WORD})\s*(.*)", re.IGNORECASE)
 _NOMINAL = re.compile(rf"\{{((?:[\s,]|{_WORD})*+)\}}\s*(%.*)?")
 _TYPE = re.compile(rf"([a-z]+)\s*(?:[\[(][^%]*|({_WORD}))?\s*(%.*)?", re.IGNORECASE)
 _DATA = re.compile(r"^[ \t]*@data[ \t]*(%.*)?$", re.IGNORECASE | re.MULTILINE)
-_KINDS = {
-    "numeric": "numeric",
-    "real": "numeric",
-    "integer": "numeric",
-    "string": "string",
-    "date": "date",
-}
+_KINDS = dict.fromkeys(["numeric", "real", "integer"], "numeric") | {"string": "string"}
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+_BY_CODE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\[0-3][0-7]{2}")
+_ISO_DATE = "yyyy-MM-dd'T'HH:mm:ss"
 _JAVA_DATE_FIELDS = {
-    **{
-        "yyyy": "%Y",
-        "yy": "%y",
-        "y": "%Y",
-        "MMMM": "%B",
-        "MMM": "%b",
-        "M": "%m",
-        "d": "%d",
-        "D": "%j",
-    },
+    **{"yy": "%y", "y": "%Y", "MMMM": "%B", "MMM": "%b", "M": "%m", "d": "%d", "D": "%j"},
     **{"H": "%H", "h": "%I", "m": "%M", "s": "%S", "S": "%f", "a": "%p", "EEEE": "%A", "E": "%a"},
     **dict.fromkeys("zZX", "%z"),
 }
 
 
 def read_arff(text: str, request: Request) -> Contents:
+    if "\\" in text and _BY_CODE.search(text):
+        text = re.sub(rf"\\\\|{_BY_CODE.pattern}", _as_plain_escape, text)
     start = _DATA.search(text)
     header = text[: start.start() if start else None].split("\n")
     attributes = _attributes(header)
@@ -54,27 +43,37 @@ def read_arff(text: str, request: Request) -> Contents:
     width = len(attributes)
     tokens = tokenize(np.frombuffer(text[start.end() :].encode() + b"\n", np.uint8), width)
     if tokens.fault:
-        raise DataError(
-            f"line {len(header) + tokens.fault_line} {FAULTS[tokens.fault].format(width=width)}."
-        )
+        fault = FAULTS[tokens.fault].format(width=width)
+        raise DataError(f"line {len(header) + tokens.fault_line} {fault}.")
     columns, values = _values([*attributes, Attribute("{weight}", "numeric")], tokens, len(header))
-    n_rows, is_weight, weights = len(tokens.line), tokens.column == width, None
-    if is_weight.any():
-        rows, weights = (
-            np.searchsorted(tokens.row_start, np.flatnonzero(is_weight), "right") - 1,
-            np.ones(n_rows),
-        )
-        weights[rows] = values[is_weight]
-        for row in np.flatnonzero(~((weights >= 0) & (weights < np.inf)))[:1]:
-            raise DataError(
-                f"line {len(header) + tokens.line[row]} has a weight that is not 0 or more."
-            )
+    n_rows, is_weight = len(tokens.line), tokens.column == width
+    weights = _weights(values, is_weight, tokens, len(header)) if is_weight.any() else None
     if tokens.any_sparse:
         X = sparse.csr_array((values, tokens.column, tokens.row_start), (n_rows, width + 1))
         X = canonical(X[:, :width])
     else:
         X = (values if weights is None else values[~is_weight]).reshape(n_rows, width)
     return Contents(Table(X, tuple(columns[:width])), weights)
+
+
+def _weights(values: Array, is_weight: Array, tokens: Tokens, first_line: int) -> Array:
+    weights = np.ones(len(tokens.line))
+    rows = np.searchsorted(tokens.row_start, np.flatnonzero(is_weight), "right") - 1
+    weights[rows] = values[is_weight]
+    wrong = ~((weights >= 0) & (weights < np.inf))
+    if wrong.any():
+        line = first_line + tokens.line[wrong.argmax()]
+        raise DataError(f"line {line} has a weight that is not 0 or more.")
+    return weights
+
+
+def _as_plain_escape(escape: re.Match[str]) -> str:
+    """Characters that are given by their codes, as themselves or as the tokenizer's escapes."""
+    if escape[0] == "\\\\":
+        return escape[0]
+    units = escape[0].encode().decode("unicode_escape").encode("utf-16le", "surrogatepass")
+    text = re.sub(r"""[\\'"]""", r"\\\g<0>", units.decode("utf-16le", "replace"))
+    return text.replace("\n", r"\n").replace("\0", "\N{REPLACEMENT CHARACTER}")
 
 
 def _unquoted(word: str) -> str:
@@ -100,7 +99,9 @@ def _attributes(header: list[str]) -> list[Attribute]:
             raise DataError(f"line {number}: more than one column is named {name!r}.")
         if declared.startswith("{") and "}" not in declared:  # the values go on in the lines below
             for _, more in lines:
-                declared += " " + more.strip() * (not more.lstrip().startswith("%"))
+                if more.lstrip().startswith("%"):
+                    continue
+                declared += " " + more.strip()
                 if "}" in more:
                     break
         attributes[name] = _attribute(name, declared, number)
@@ -118,17 +119,14 @@ def _attribute(name: str, declared: str, number: int) -> Attribute:
             f"line {number}: {name!r} is relational, a table in each cell, "
             "which a tree cannot test."
         )
-    if not found or kind not in _KINDS:
+    if found and kind == "date":
+        return Attribute(name, kind, date_format=_unquoted(found[2]) if found[2] else _ISO_DATE)
+    if kind not in _KINDS:
         raise DataError(
-            f"line {number}: {name!r} has the type {declared[:40]!r}. Expected numeric, "
-            "string, date "
-            "or {a, b}."
+            f"line {number}: {name!r} has the type {declared[:40]!r}. "
+            "Expected numeric, string, date or {a, b}."
         )
-    if kind != "date":
-        return Attribute(name, _KINDS[kind])
-    return Attribute(
-        name, kind, date_format=_unquoted(found[2]) if found[2] else "yyyy-MM-dd'T'HH:mm:ss"
-    )
+    return Attribute(name, _KINDS[kind])
 
 
 def _values(
@@ -156,10 +154,8 @@ def _values(
     columns = [Column(attribute.name) for attribute in attributes]
     text_cells = np.flatnonzero(in_text)
     owner = tokens.column[text_cells].astype(np.min_scalar_type(len(attributes)))  # sorts by radix
-    text_cells, bounds = (
-        text_cells[np.argsort(owner, kind="stable")],
-        offsets(np.bincount(owner, minlength=len(attributes))),
-    )
+    text_cells = text_cells[np.argsort(owner, kind="stable")]
+    bounds = offsets(np.bincount(owner, minlength=len(attributes)))
     for place in np.flatnonzero(is_text):
         cells, attribute = text_cells[bounds[place] : bounds[place + 1]], attributes[place]
         convert = _to_dates if attribute.kind == "date" else to_codes
@@ -199,6 +195,6 @@ def _to_dates(
         except (ValueError, re.error):
             where = fault(int(np.flatnonzero(codes == code)[0]))
             raise DataError(
-                f"{where} has {text[:60]!r}, which is not a date as {attribute.date_format}."
+                f"{where} has {text[:60]!r}, which is not a date as {attribute.date_format!r}."
             ) from None
     return Column(attribute.name, "date"), look_up(moments, codes)

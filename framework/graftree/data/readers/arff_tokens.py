@@ -7,17 +7,18 @@ import numpy as np
 from graftree.arrays import Array
 from graftree.compiling import at, inlined, kernel
 
-NEWLINE, SPACE, COMMA, PERCENT, QUESTION = b"\n ,%?"
+NEWLINE, RETURN, TAB, SPACE, COMMA, PERCENT, QUESTION = b"\n\r\t ,%?"
 SINGLE_QUOTE, DOUBLE_QUOTE, BACKSLASH, OPEN, CLOSE = b"'\"\\{}"
 ZERO, NINE, LETTER_N, LETTER_R, LETTER_T = b"09nrt"
 
-FINE, OPEN_QUOTE, OPEN_BRACE, BAD_INDEX, WRONG_WIDTH, STRAY_TEXT = range(6)
+FINE, OPEN_QUOTE, OPEN_BRACE, BAD_INDEX, WRONG_WIDTH, STRAY_TEXT, TWO_WEIGHTS = range(7)
 FAULTS = {
     OPEN_QUOTE: "has a quote that is not closed",
     OPEN_BRACE: "has a brace without its partner",
     BAD_INDEX: "is not pairs of a column's number and a value, each column at most once",
     WRONG_WIDTH: "does not have {width} values. Quote any value that has a space or a comma",
     STRAY_TEXT: "has text after its closing brace",
+    TWO_WEIGHTS: "has more than one weight",
 }
 
 
@@ -34,7 +35,16 @@ class Tokens(NamedTuple):
 
 @inlined
 def _ends_word(byte: int) -> bool:
-    return (byte <= SPACE) | (byte == COMMA) | (byte == OPEN) | (byte == CLOSE) | (byte == PERCENT)
+    return (byte <= SPACE) | (byte == COMMA) | (byte == OPEN) | (byte == CLOSE)
+
+
+@inlined
+def _unescaped(byte: int) -> int:
+    if byte == LETTER_N:
+        return NEWLINE
+    if byte == LETTER_R:
+        return RETURN
+    return TAB if byte == LETTER_T else byte
 
 
 @inlined
@@ -53,16 +63,7 @@ def _copy_cell(data: Array, place: int, text: Array, used: int) -> tuple[int, in
             return -1, used
         if byte == BACKSLASH and data[place + 1] != NEWLINE:
             place += 1
-            byte = data[place]
-            byte = (
-                10
-                if byte == LETTER_N
-                else 13
-                if byte == LETTER_R
-                else 9
-                if byte == LETTER_T
-                else byte
-            )
+            byte = _unescaped(data[place])
         text[at(used)] = byte
         place, used = place + 1, used + 1
     return place + 1, used
@@ -120,12 +121,10 @@ def tokenize(data: Array, width: int) -> Tokens:
             if index >= width or data[place] > SPACE or last_row_of[index] == n_rows:
                 fault = BAD_INDEX
             continue
-        elif (
-            was_weight
-            or (was_sparse and not in_weight)
-            or (in_weight and last_row_of[width] == n_rows)
-        ):
+        elif was_weight or (was_sparse and not in_weight):
             fault = STRAY_TEXT
+        elif in_weight and last_row_of[width] == n_rows:
+            fault = TWO_WEIGHTS
         elif not (in_sparse or in_weight) and n_values == width:
             fault = WRONG_WIDTH
         else:

@@ -6,10 +6,11 @@ from pathlib import Path
 import polars as pl
 
 from graftree.arrays import Array
-from graftree.data.cells import values_as
+from graftree.data.cells import Cells
+from graftree.data.dataset import counted
 from graftree.data.readers.declared import Attribute, to_codes, to_numbers
 from graftree.data.readers.options import Contents, Request
-from graftree.data.table import Column, Table, look_up
+from graftree.data.table import Column, Table
 from graftree.errors import DataError
 from graftree.files import read_text
 from graftree.structuring import located
@@ -26,6 +27,20 @@ _KINDS = {
     "date": "date",
     "timestamp": "date",
 }
+_IF_A_DESCRIPTION = (
+    "If the .names file is only a description, read the data with `format` csv (--format csv)."
+)
+
+
+def is_description(names_file: Path, encoding: str | None) -> bool:
+    """Whether a .names file is prose, as most in the UCI repository are."""
+    lines = _lines(read_text(names_file, encoding))
+    n_declarations = lines["text"].str.contains(r"^[^:]+:.*(,|continuous)").sum()
+    try:
+        _declarations(lines)
+    except DataError:
+        return bool(n_declarations < len(lines) / 3)
+    return False
 
 
 def read_c45(names_file: Path, data_file: Path, request: Request) -> Contents:
@@ -36,16 +51,12 @@ def read_c45(names_file: Path, data_file: Path, request: Request) -> Contents:
         lines = _lines(rows)
         cells = lines["text"].str.strip_suffix(".").str.split(",")
         numbers, widths = lines["line"], cells.list.len()
-        if (
-            not request.labelled
-            and attributes[-1].name == target
-            and (widths == len(attributes) - 1).all()
-        ):
-            attributes = attributes[:-1]
+        if not request.labelled and (widths == len(attributes) - 1).all():
+            attributes = [attribute for attribute in attributes if attribute.name != target]
         for row in (widths != len(attributes)).arg_true().head(1):
             raise DataError(
-                f"line {numbers[row]} has {widths[row]} values, "
-                f"but {names_file.name} declares {len(attributes)}."
+                f"line {numbers[row]} has {counted(widths[row], 'value')}, "
+                f"but {names_file.name} declares {len(attributes)}. {_IF_A_DESCRIPTION}"
             )
         columns = [
             _column(attribute, cells.list.get(place), numbers)
@@ -86,8 +97,8 @@ def _declarations(lines: pl.DataFrame) -> tuple[list[Attribute], str]:
         name = name.translate(_REVEAL)
         if not colon or not name or not declared or declared[0] == "=" or name in attributes:
             raise DataError(
-                f"line {number}: expected a new column as `name: continuous.` or `name: a, b.`. If "
-                "this file is only a description, read the data with `format` csv (--format csv)."
+                f"line {number}: expected a new column as `name: continuous.` or `name: a, b.`. "
+                + _IF_A_DESCRIPTION
             )
         kind = _KINDS.get(re.sub(r" \d+$", "", declared).lower(), "nominal")
         attributes[name] = Attribute(name, kind, _names(declared.removeprefix("[ordered]")))
@@ -104,16 +115,12 @@ def _column(attribute: Attribute, cells: pl.Series, lines: pl.Series) -> tuple[C
     def fault(row: int) -> str:
         return f"line {lines[row]}: column {attribute.name!r}"
 
-    markers = ["?", "", *["N/A"] * ("N/A" not in attribute.values)]
-    texts = (
-        cells.str.strip_chars()
-        .replace(markers, None)
-        .str.replace_many(list(_HIDDEN), list(_SPECIAL))
-    )
+    markers = ["?", ""] if "N/A" in attribute.values else ["?", "", "N/A"]
+    texts = cells.str.strip_chars().replace(markers, None)
+    texts = texts.str.replace_many(list(_HIDDEN), list(_SPECIAL))
     if attribute.kind == "numeric":
         return Column(attribute.name), to_numbers(texts, fault)
     if attribute.kind != "date":
         return to_codes(attribute, texts, fault)
-    column, codes = to_codes(Attribute(attribute.name, "string"), texts, fault)
-    dates = Column(attribute.name, "date")
-    return dates, look_up(values_as(dates, column.values), codes)
+    dates = Cells.of(texts.alias(attribute.name), lines=lines.to_list())
+    return Column(attribute.name, "date"), dates.by_row(dates.dates(None)[0], "dates")

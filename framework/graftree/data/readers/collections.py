@@ -14,6 +14,7 @@ from graftree.errors import DataError, suggestion
 from graftree.files import read_text
 
 BUNDLED = ("breast_cancer", "digits", "iris", "wine")
+_LITTER = ("__MACOSX", "Thumbs.db", "desktop.ini")
 
 
 def read_remote(source: str) -> Contents:
@@ -40,9 +41,8 @@ def _from_openml(identifier: str) -> Contents:
     try:
         bunch = fetch_openml(**which, n_retries=1)
     except ImportError as error:
-        raise DataError(
-            "Reading from OpenML needs graftree's `openml` extra: pip install pandas"
-        ) from error
+        message = "Reading from OpenML needs graftree's `openml` extra: pip install pandas"
+        raise DataError(message) from error
     except (OSError, ValueError) as error:
         raise DataError(f"Cannot fetch openml:{identifier}: {error}") from error
     target = bunch.target_names[0] if bunch.target_names else None
@@ -50,9 +50,8 @@ def _from_openml(identifier: str) -> Contents:
         return Contents(as_table(bunch.frame), target=target)
     labels: Any = as_table(np.asarray(bunch.target, object)[:, None])
     columns = (*map(Column, bunch.feature_names), attrs.evolve(labels.columns[0], name=target))
-    return Contents(
-        Table(canonical(sparse.hstack([bunch.data, sparse.csr_array(labels.X)])), columns)
-    )
+    X = canonical(sparse.hstack([bunch.data, sparse.csr_array(labels.X)]))
+    return Contents(Table(X, columns))
 
 
 def read_folder(folder: Path, request: Request) -> Contents:
@@ -66,14 +65,13 @@ def read_folder(folder: Path, request: Request) -> Contents:
     ]
     if not paths:
         raise DataError(f"{folder} should have a subfolder of text files for each class.")
-    text_name = next(iter(request.schema.names)) if request.schema else "text"
+    inputs = request.schema.inputs if request.schema else ()
+    text_name = next((column.name for column in inputs if column.kind == "text"), "text")
     documents = [read_text(folder / path, request.options.encoding) for path in paths]
     places = np.arange(len(paths), dtype=float)
     text, codes = coded(text_name, documents, places)
-    other = coded("class", [path.parts[0] for path in paths], places)
-    if not request.labelled:
+    if request.labelled:
+        other = coded("class", [path.parts[0] for path in paths], places)
+    else:
         other = coded("file", [path.as_posix() for path in paths], places)
     return Contents(Table.of([(attrs.evolve(text, kind="text"), codes), other], len(paths)))
-
-
-_LITTER = ("__MACOSX", "Thumbs.db", "desktop.ini")

@@ -14,53 +14,104 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from graftree.data.readers.grid import Grid, count_titles, is_blank, typed, with_header
-from graftree.data.readers.options import Contents, Request
+from graftree.data.dataset import counted
+from graftree.data.readers.grid import (
+    ROW_LABELS,
+    SAMPLE_ROWS,
+    Grid,
+    are_row_labels,
+    count_titles,
+    is_blank,
+    title_notes,
+    with_header,
+)
+from graftree.data.readers.kinds import is_as_programs_write, typed, wanted_kinds
+from graftree.data.readers.options import NAMED_SEPARATORS, Contents, Request
+from graftree.data.table import Column
 from graftree.errors import DataError
 
 Rows = list[tuple[int, list[str]]]  # each with the number of its first line
 
 SEPARATORS = "\t;,|"  # in order of preference: a decimal comma is as regular as a separator
-HEAD_ROWS = 200
 FEWEST_CHARACTERS_FOR_POLARS = 100_000
-_NAMED_SEPARATORS = {"tab": "\t", r"\t": "\t", "space": " "}
+_NO_SEPARATOR = "\x1f"
 _IN_QUOTES = r'"(?:[^"]++|"")*+"'
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
 
 
 def read_delimited(text: str, request: Request) -> Contents:
     given = request.options.separator
-    separator = _NAMED_SEPARATORS.get(given or "", given)
+    separator = NAMED_SEPARATORS.get(given or "", given)
     if hint := _EXCEL_HINT.match(text):
-        separator, text = separator or hint[1], text[hint.end() - 1 :]
+        separator = separator or hint[1]
+        text = text[hint.end() - 1 :]
+    if not separator and _is_lone_column(text, request):
+        separator = _NO_SEPARATOR
     if not separator and (documents := _as_documents(text, request)):
         return typed(documents, request)
     beginning = text[: text.find("\n", max(2**18, 8 * text.find("\n"))) + 1 or None]
-    separator, head = separator or sniff(beginning), Rows()
-    with contextlib.suppress(DataError):  # the beginning may end inside a quoted cell
-        head.extend(itertools.islice(split_rows(beginning, separator), HEAD_ROWS))
-    if len(head) < 3 and not (head := list(split_rows(text, separator))[:HEAD_ROWS]):
-        raise DataError("It is empty.")
+    separator = separator or sniff(beginning)
+    head = _head(text, beginning, separator)
     widths = collections.Counter(len(row) for _, row in head)
     width = max(widths, key=lambda each: (widths[each], each))
     n_titles = count_titles([row for _, row in head], width)
     grid = _quickly(text, separator, head[n_titles:], request)
     if grid is None:
-        grid = _grid(list(split_rows(text, separator))[n_titles:], width, separator, request)
-    grid.notes += [f"line {number} is taken for a title" for number, _ in head[:n_titles]]
+        rows = _rows_from(head[n_titles][0], text, separator, request)
+        grid = _grid(rows, width, separator, request)
+    grid.notes += title_notes([number for number, _ in head[:n_titles]])
     return typed(grid, request, prefers_comma=separator == ";")
+
+
+def _lone_input(request: Request) -> Column | None:
+    """The column of a model that reads only one."""
+    inputs = request.schema.inputs if request.schema and not request.labelled else ()
+    return inputs[0] if len(inputs) == 1 and not request.options.names else None
+
+
+def _is_lone_column(text: str, request: Request) -> bool:
+    column = _lone_input(request)
+    return column is not None and text.partition("\n")[0].strip('" ') == column.name
 
 
 def _as_documents(text: str, request: Request) -> Grid | None:
     """For a model that reads only text, a file that is not a table has a document on each line."""
-    inputs = request.schema.inputs if request.schema and not request.labelled else ()
-    if [column.kind for column in inputs] != ["text"] or request.options.names:
+    column = _lone_input(request)
+    if column is None or column.kind != "text" or not text.strip():
         return None
-    lines = [line for line in text.split("\n") if line.strip()]
-    first_cells = [cell.strip('" ') for cell in re.split(f"[{SEPARATORS}]", "".join(lines[:1]))]
-    if inputs[0].name in first_cells or (lines and all("\t" in line for line in lines)):
+    lines = text.rstrip().split("\n")
+    first_cells = [cell.strip('" ').lower() for cell in re.split(f"[{SEPARATORS}]", lines[0])]
+    is_csv = request.options.format == "csv" and len(first_cells) > 1
+    if column.name.lower() in first_cells or is_csv or all("\t" in line for line in lines if line):
         return None
-    return Grid([pl.Series(inputs[0].name, lines, pl.String)], [], ["a document on each line"])
+    lines = lines[1:] if request.options.header else lines
+    series = pl.Series(column.name, lines, pl.String)
+    return Grid([series], range(1, len(lines) + 1), ["a document on each line"])
+
+
+def _head(text: str, beginning: str, separator: str) -> Rows:
+    def filled(part: str) -> Iterator[tuple[int, list[str]]]:
+        rows = (each for each in split_rows(part, separator) if not is_blank(each[1]))
+        return itertools.islice(rows, SAMPLE_ROWS)
+
+    head = Rows()
+    with contextlib.suppress(DataError):  # the beginning may end inside a quoted cell
+        head.extend(filled(beginning))
+    if len(head) < 3:
+        head = list(filled(text))
+    if not head:
+        raise DataError("It is empty.")
+    return head
+
+
+def _rows_from(first_line: int, text: str, separator: str, request: Request) -> Rows:
+    """A row of empty cells teaches nothing, but needs a prediction to keep the rest in line."""
+    rows = [each for each in split_rows(text, separator) if each[0] >= first_line]
+    if request.labelled:
+        return [each for each in rows if not is_blank(each[1])]
+    while is_blank(rows[-1][1]) and len(rows[-1][1]) > 1:  # spreadsheets leave these at the end
+        rows.pop()
+    return rows
 
 
 def sniff(text: str) -> str:
@@ -79,22 +130,23 @@ def sniff(text: str) -> str:
     return " " if is_spaced and not (len(lines) > 1 and len(lines[0].split()) == 1) else ","
 
 
-def split_rows(text: str, separator: str | None = None) -> Iterator[tuple[int, list[str]]]:
-    """The rows that are not blank, each with the number of its first line."""
-    separator = separator or sniff(text)
+def split_rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """The rows, each with the number of its first line. An empty line is not a row."""
     if separator == " ":
-        text = re.sub(r"(?m)^[ \t]+|[ \t]+$", "", text)
+        text = re.sub(r"(?m)^[ \t]+|[ \t]+$", "", text).replace("\t", " ")
     quotes_are_text = False
     if '"' in text:
-        padding, inside = "" if separator == " " else " *+", rf"[^\n{re.escape(separator)}]"
+        padding = "" if separator == " " else " *+"
+        inside = rf"[^\n{re.escape(separator)}]"
         quoted_cell = rf"(?<!{inside}){padding}({_IN_QUOTES}){padding}(?!{inside})"
         if separator == "\t":  # where quotes are often just text, and so do not pair up
             quotes_are_text = bool(re.search(rf'(?<!{inside})"', re.sub(quoted_cell, "", text)))
         if '" ' in text and not quotes_are_text:  # the reader refuses spaces after a closing quote
             text = re.sub(quoted_cell, r"\1", text)
     csv.field_size_limit(2**31 - 1)
+    lines = io.StringIO(text).readlines()
     reader = csv.reader(
-        io.StringIO(text),
+        lines,
         delimiter=separator,
         quoting=csv.QUOTE_NONE if quotes_are_text else csv.QUOTE_MINIMAL,
         skipinitialspace=True,
@@ -103,7 +155,7 @@ def split_rows(text: str, separator: str | None = None) -> Iterator[tuple[int, l
     number = 1
     try:
         for row in reader:
-            if not is_blank(row):
+            if len(row) > 1 or not lines[number - 1].isspace():
                 yield number, row
             number = reader.line_num + 1
     except csv.Error as error:
@@ -117,10 +169,13 @@ def _grid(rows: Rows, width: int, separator: str, request: Request) -> Grid:
     # Some lines may end with a separator, which makes an empty cell.
     ends_empty = all(is_blank(row[-1:]) for _, row in rows if len(row) == width)
     for number, row in rows:
-        if len(row) != width and (len(row) < width - ends_empty or not is_blank(row[width:])):
+        if len(row) == width or is_blank(row):
+            continue
+        if len(row) < width - ends_empty or not is_blank(row[width:]):
             raise DataError(
-                f"line {number} has {len(row)} cells, but most lines have {width}. Cells are taken "
-                f"to be separated by {separator!r}; if they are not, give the `separator`."
+                f"line {number} has {counted(len(row), 'cell')}, but most lines have {width}. "
+                f"Cells are taken to be separated by {separator!r}; "
+                "if they are not, give the `separator` (--separator)."
             )
     by_column = itertools.islice(itertools.zip_longest(*(row for _, row in rows)), width)
     columns = [pl.Series(values=cells, dtype=pl.String) for cells in by_column]
@@ -129,36 +184,76 @@ def _grid(rows: Rows, width: int, separator: str, request: Request) -> Grid:
 
 def _quickly(text: str, separator: str, head: Rows, request: Request) -> Grid | None:
     """A large, tidy table, parsed by Polars. None if it is small, or anything is irregular."""
-    width, options = len(head[0][1]), request.options
-    is_even = len(head) > 2 and all(len(row) == width for _, row in head)
+    width = len(head[0][1])
+    is_even = len(head) > 2 and width > 1 and all(len(row) == width for _, row in head)
     if len(text) < FEWEST_CHARACTERS_FOR_POLARS or separator == " " or not is_even:
         return None
-    padded = (f'{separator} "', f'" {separator}', '" \n', '\n "')
-    if '"' in text and (separator == "\t" or any(each in text for each in padded)):
+    if '"' in text and not _has_tidy_quotes(text, separator):
         return None
     sample = _grid(head, width, separator, request)
-    if len(sample.columns) != width:
+    n_labels = int(ROW_LABELS in sample.notes)
+    if len(sample.columns) + n_labels != width:
         return None
-    content, first = text.encode(), sample.lines[0]
-    n_blank_at_end = len(text[-1000:]) - len(text[-1000:].rstrip("\n"))
-    n_rows = content.count(b"\n") - n_blank_at_end + 2 - first
-    kinds = sample.wanted_kinds(request)
-    as_programs_write = not (separator == ";" or options.missing or options.decimal)
+    kinds = wanted_kinds(sample, request)
+    has_plain_numbers = is_as_programs_write(sample, request, separator == ";")
     numeric = [
-        as_programs_write and kinds.get(place, "numeric") == "numeric" and _is_plain(series)
+        n_labels + place
         for place, series in enumerate(sample.columns)
+        if has_plain_numbers and kinds.get(place, "numeric") == "numeric" and _is_plain(series)
     ]
-    for as_numbers in (numeric, [False] * width):
-        schema = {str(i): pl.Float64 if each else pl.String for i, each in enumerate(as_numbers)}
+    first = sample.lines[0]
+    columns = _read_columns(text, separator, first, width, numeric)
+    if columns is None or (n_labels and not are_row_labels(columns)):
+        return None
+    pairs = zip(columns[n_labels:], sample.columns, strict=True)
+    named = [series.alias(like.name) for series, like in pairs]
+    return Grid(named, range(first, first + len(named[0])), sample.notes)
+
+
+def _has_tidy_quotes(text: str, separator: str) -> bool:
+    """Whether every quote belongs to a quoted cell, on one line and without spaces around it."""
+    mark = rf"\x{ord(separator):02x}"
+    cell = rf'(?:"(?:[^"]|"")*"|[^"{mark}]*)'
+    return bool(_lines(text).str.contains(f"^{cell}(?:{mark}{cell})*$").all())
+
+
+def _lines(text: str) -> pl.Series:
+    lines: pl.Series = pl.Series([text]).str.split("\n")[0]
+    return lines
+
+
+def _are_whole_rows(lines: pl.Series, separator: str, width: int) -> bool:
+    n_separators = lines.str.replace_all('"[^"]*"', "").str.count_matches(separator, literal=True)
+    is_filled = lines.str.contains(rf'[^"\s\x{ord(separator):02x}]')
+    return bool(((n_separators == width - 1) & is_filled).all())
+
+
+def _read_columns(
+    text: str, separator: str, first_line: int, width: int, numeric: list[int]
+) -> list[pl.Series] | None:
+    """None unless every line has all its cells. Numeric columns come as text if any has a word."""
+    content = text.encode()
+    n_blank_at_end = len(text[-1000:]) - len(text[-1000:].rstrip("\n"))
+    n_rows = content.count(b"\n") - n_blank_at_end + 2 - first_line
+    for as_numbers in (set(numeric), set()):
+        schema = {str(at): pl.Float64 if at in as_numbers else pl.String for at in range(width)}
         with contextlib.suppress(pl.exceptions.PolarsError):
             frame = pl.read_csv(
-                content, has_header=False, separator=separator, skip_lines=first - 1, schema=schema
+                content,
+                has_header=False,
+                separator=separator,
+                skip_lines=first_line - 1,
+                schema=schema,
             ).head(n_rows)
-            # Polars pads a short line, and an unclosed quote swallows the lines below.
-            if frame.height != n_rows or frame[:, -1].has_nulls():
+            # Polars pads a short line and keeps a blank one, so a blank last cell is suspect.
+            last = frame[:, -1]
+            last = last.str.strip_chars().replace("", None) if last.dtype == pl.String else last
+            suspects = last.is_null().arg_true() + (first_line - 1)
+            if frame.height != n_rows:
                 return None
-            columns = [frame[:, i].alias(series.name) for i, series in enumerate(sample.columns)]
-            return Grid(columns, range(first, first + n_rows), sample.notes)
+            if len(suspects) and not _are_whole_rows(_lines(text)[suspects], separator, width):
+                return None
+            return frame.get_columns()
     return None
 
 

@@ -18,9 +18,8 @@ def read_libsvm(text: str, request: Request) -> Contents:
     try:
         X, y = _parse(text)
     except (ValueError, OverflowError) as error:
-        raise DataError(
-            f"line {_first_bad_line(text)} is not `label index:value ...`: {error}"
-        ) from error
+        line = _first_bad_line(text)
+        raise DataError(f"line {line} is not `label index:value ...`: {error}") from error
     if X.shape[1] > MOST_COLUMNS:
         raise DataError(f"It has an index above {MOST_COLUMNS:,}, the limit.")
     first, stop = int(not (X.indices == 0).any()), X.shape[1]

@@ -1,16 +1,19 @@
 """What a reader is told, and what it returns."""
 
+from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 import attrs
 
 from graftree.arrays import Array
-from graftree.data.schema import Schema
+from graftree.data.schema import Schema, places_of
 from graftree.data.table import Table
 from graftree.errors import suggestion
+from graftree.structuring import as_list
 
 Format: TypeAlias = Literal["csv", "arff", "c45", "libsvm", "parquet", "excel"]
 TYPES = ("numeric", "nominal", "text", "date")
+NAMED_SEPARATORS = {"tab": "\t", r"\t": "\t", "space": " "}
 MOST_COLUMNS = 10_000_000
 
 
@@ -47,10 +50,26 @@ class ReadOptions:
 
     @separator.validator
     def _is_one_character(self, _: object, separator: str | None) -> None:
-        if separator not in (None, "tab", "space", r"\t") and (
-            len(separator or "") != 1 or separator in ('"', "\n") or not str(separator).isascii()
-        ):
+        if separator is None or separator in NAMED_SEPARATORS:
+            return
+        if len(separator) != 1 or separator in '"\r\n' or not separator.isascii():
             raise ValueError("separator: give one character, or `tab` or `space`.")
+
+    def target_place(self, names: Sequence[str], declared: str | None = None) -> int:
+        """By default the one that the file declares, or else the last that has no other use."""
+        target = declared if self.target is None else self.target
+        if target is not None:
+            return places_of([target], names, "to predict")[0]
+        texts = [name for name, kind in self.types.items() if kind == "text"]
+        others = [*self.drop, *self.text, *texts, *as_list(self.weight)]
+        taken = set(places_of(others, names, "to drop, weigh by or read as text"))
+        return max((place for place in range(len(names)) if place not in taken), default=0)
+
+    def kinds(self, names: Sequence[str]) -> dict[int, str]:
+        """By place, what `types` and `text` ask for."""
+        places = places_of(list(self.types), names, "to give a type")
+        kinds = dict(zip(places, self.types.values(), strict=True))
+        return kinds | dict.fromkeys(places_of(self.text, names, "to read as text"), "text")
 
 
 @attrs.frozen
