@@ -37,6 +37,9 @@ from .hooks.views import ColumnBests as ColumnBests
 from .hooks.views import Nodes as Nodes
 from .hooks.views import Splits as Splits
 from .hooks.views import information_gain as information_gain
+from .inspection import NodeReport as NodeReport
+from .kit.bench import try_criterion as try_criterion
+from .kit.conformance import check as check
 from .tree.editing import TreeEditor as TreeEditor
 from .tree.path_costs import added_test_cost as added_test_cost
 from .tree.predictors import LinearPredictor as LinearPredictor
@@ -46,6 +49,3 @@ from .tree.predictors import as_counts as as_counts
 from .tree.tree import Tree as Tree
 
 __version__: str
-from .inspection import NodeReport as NodeReport
-from .kit.bench import try_criterion as try_criterion
-from .kit.conformance import check as check

@@ -28,9 +28,9 @@ class FairGain(graftree.Component):
     @graftree.hookimpl
     def row_statistics(self, data: TrainingData) -> dict[str, Array]:
         values = data.side[self.sensitive]
-        groups, group = np.unique(
-            values.astype(str) if values.dtype == object else values, return_inverse=True
-        )
+        if values.dtype == object:
+            values = np.where(np.equal(values, np.array(None)), "", values).astype(str)
+        groups, group = np.unique(values, return_inverse=True)
         if len(groups) > MOST_GROUPS:
             raise graftree.DataError(
                 f"Column {self.sensitive!r} has {len(groups):,} values. "

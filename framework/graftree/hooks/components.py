@@ -3,9 +3,11 @@
 import functools
 import inspect
 import re
-from typing import Any, ClassVar, Self
+import sys
+from typing import Any, ClassVar, Self, SupportsIndex
 
 import attrs
+import cloudpickle
 
 from graftree.errors import ConfigError, suggestion
 from graftree.hooks import specs
@@ -65,6 +67,16 @@ class Component:
             setattr(self, key, value)
         return self
 
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
+        if type(self).__module__ in sys.modules:
+            return super().__reduce_ex__(protocol)
+        # Its class is from a local file, which pickle cannot import, so it travels by value.
+        return _unpickled, (cloudpickle.dumps(type(self)), parameters_of(self))
+
+
+def _unpickled(kind: bytes, parameters: dict[str, Any]) -> Any:
+    return cloudpickle.loads(kind)(**parameters)
+
 
 def parameters_of(component: Any) -> dict[str, Any]:
     fields = attrs.fields(type(component))
@@ -97,29 +109,39 @@ def implementations(kind: type) -> tuple[Implementation, ...]:
         raise ConfigError(f"{kind.__name__} must be an attrs class: add @attrs.define.")
     found = []
     for method, function in _methods(kind):
-        options, where = getattr(function, "graftree_impl", None), f"{kind.__name__}.{method}"
-        if options is None:
-            if method in SPECS:
-                raise ConfigError(f"{where} lacks @graftree.hookimpl, so it would never be called.")
-            continue
-        hook = options.get("specname") or method
-        if hook not in SPECS:
-            raise ConfigError(f"{where} is not a hook. {suggestion(hook, SPECS)}")
-        if options.get("hookwrapper"):
-            raise ConfigError(f"{where} is an old-style wrapper. Use wrapper=True.")
-        arguments = tuple(inspect.signature(function).parameters)[1:]
-        offered = arguments_of(hook)
-        for argument in arguments:
-            if argument not in offered:
-                raise ConfigError(
-                    f"{where} takes {argument!r}, but hook version {specs.HOOK_VERSION} passes "
-                    f"only {', '.join(offered)}."
-                )
-        wraps = bool(options.get("wrapper"))
-        if wraps and not inspect.isgeneratorfunction(function):
-            raise ConfigError(f"{where} is a wrapper, so it must yield: `result = yield`.")
-        found.append(Implementation(hook, method, arguments, wraps))
+        if hasattr(function, "graftree_impl"):
+            found.append(_implementation(f"{kind.__name__}.{method}", method, function))
+        elif method in SPECS:
+            raise ConfigError(
+                f"{kind.__name__}.{method} lacks @graftree.hookimpl, so it would never be called."
+            )
+    if len({(each.hook, each.wraps) for each in found}) < len(found):
+        raise ConfigError(f"{kind.__name__} has two methods for one hook.")
     return tuple(found)
+
+
+def _implementation(where: str, method: str, function: Any) -> Implementation:
+    options = function.graftree_impl
+    hook = options.get("specname") or method
+    wraps = bool(options.get("wrapper"))
+    if hook not in SPECS:
+        raise ConfigError(f"{where} is not a hook. {suggestion(hook, SPECS)}")
+    if options.get("hookwrapper"):
+        raise ConfigError(f"{where} is an old-style wrapper. Use wrapper=True.")
+    if wraps and hook in ROLE_HOOKS["metric"]:
+        raise ConfigError(f"{where} wraps a metric, but wrappers act only in a fit.")
+    if wraps and not inspect.isgeneratorfunction(function):
+        raise ConfigError(f"{where} is a wrapper, so it must yield: `result = yield`.")
+    if not wraps and inspect.isgeneratorfunction(function):
+        raise ConfigError(f"{where} yields, so it needs @graftree.hookimpl(wrapper=True).")
+    arguments = tuple(inspect.signature(function).parameters)[1:]
+    for argument in arguments:
+        if argument not in arguments_of(hook):
+            raise ConfigError(
+                f"{where} takes {argument!r}, but hook version {specs.HOOK_VERSION} passes "
+                f"only {', '.join(arguments_of(hook))}."
+            )
+    return Implementation(hook, method, arguments, wraps)
 
 
 @functools.cache
@@ -133,17 +155,15 @@ def roles_of(kind: type) -> tuple[str, ...]:
     plain = {each.hook for each in found if not each.wraps}
     plain -= {"compare_features", "min_branch_weight"}  # these alone do not make a criterion
     roles = [role for role, hooks in ROLE_HOOKS.items() if plain.intersection(hooks)]
-    return (*roles, "wrapper") if any(each.wraps for each in found) else tuple(roles)
+    if any(each.wraps for each in found):
+        roles.append("wrapper")
+    return tuple(roles)
 
 
 def acting_as(role: str, kind: type) -> list[Implementation]:
     """The methods that run when a config names the component in this role."""
-    return [
-        each
-        for each in implementations(kind)
-        if (
-            role == "wrapper"
-            if each.wraps
-            else each.hook in ROLE_HOOKS.get(role, ()) + SHARED_HOOKS
-        )
-    ]
+    found = implementations(kind)
+    hooks = ROLE_HOOKS.get(role, ()) + SHARED_HOOKS
+    plain = [each for each in found if not each.wraps and each.hook in hooks]
+    wrapping = [each for each in found if each.wraps and role == "wrapper"]
+    return plain + wrapping

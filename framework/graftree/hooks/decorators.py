@@ -4,16 +4,18 @@ The function's other parameters become the component's, which YAML can set.
 """
 
 import inspect
+import itertools
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Protocol, overload
 
 import attrs
 import numpy as np
 
 from graftree.arrays import Array
-from graftree.errors import ConfigError
+from graftree.errors import ConfigError, shortened, suggestion
 from graftree.hooks.components import Component, arguments_of, parameters_of
+from graftree.hooks.results import BadResult
 from graftree.hooks.specs import hookimpl
 from graftree.hooks.training_data import TrainingData
 from graftree.hooks.views import Nodes, Splits
@@ -40,37 +42,54 @@ class RoleDecorator(Protocol):
     def __call__(self, /, **options: Any) -> Callable[[Function], ComponentClass]: ...
 
 
-def _make_class(
-    function: Function, n_inputs: int, members: dict[str, Any], statistics: Function | None
-) -> Any:
-    fields, own = {}, list(inspect.signature(function).parameters.values())[n_inputs:]
+def _fields(function: Function, n_inputs: int) -> dict[str, Any]:
+    """An attrs field for each parameter that follows the hook's inputs."""
+    own = list(inspect.signature(function).parameters.values())[n_inputs:]
     # Only these are resolved, as the inputs' types may have been imported for type checking alone.
     annotated = {each.name: each.annotation for each in own if each.annotation is not each.empty}
     holder = type("Parameters", (), {"__annotations__": annotated})
     hints = typing.get_type_hints(holder, getattr(function, "__globals__", {}), {}, True)
+    fields = {}
     for parameter in own:
-        default = attrs.NOTHING if parameter.default is parameter.empty else parameter.default
+        if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
+            raise ConfigError(
+                f"{function.__name__} takes `{parameter}`, but each parameter needs a name by "
+                "which YAML can set it."
+            )
         fields[parameter.name] = attrs.field(
-            default=default,
+            default=attrs.NOTHING if parameter.default is parameter.empty else parameter.default,
             type=hints.get(parameter.name),
             kw_only=parameter.kind is parameter.KEYWORD_ONLY,
         )
-    if "name" in fields:
-        raise ConfigError(
-            f"{function.__name__} cannot have a parameter `name`: YAML uses that key."
-        )
-    if statistics is not None:
-        wanted = list(inspect.signature(statistics).parameters)[1:]
+    return fields
 
-        def row_statistics(self: Any, data: TrainingData) -> Any:
-            return statistics(data, **{name: getattr(self, name) for name in wanted})
 
-        members["row_statistics"] = hookimpl(row_statistics)
+def _declaring(statistics: Function, parameters: Iterable[str]) -> Function:
+    """A `row_statistics` method, from a function of `data` and some of the parameters."""
+    wanted = inspect.signature(statistics).parameters.keys() & set(parameters)
+
+    def row_statistics(self: Any, data: TrainingData) -> Any:
+        return statistics(data, **{name: getattr(self, name) for name in wanted})
+
+    return hookimpl(row_statistics)
+
+
+def _make_class(
+    function: Function, n_inputs: int, members: dict[str, Any], statistics: Function | None
+) -> Any:
+    fields = _fields(function, n_inputs)
     members |= {"name": function.__name__, "function": staticmethod(function)}
+    if statistics is not None:
+        members["row_statistics"] = _declaring(statistics, fields)
+    if taken := sorted(fields.keys() & members.keys()):
+        raise ConfigError(
+            f"{function.__name__} cannot have a parameter `{taken[0]}`: a component uses that name."
+        )
     name = function.__name__ if function.__name__.isidentifier() else "anonymous"
     kind = attrs.make_class(name, fields, (Component,), members, eq=False)
     # With the function's own address, pickle finds the class where the function was defined.
-    kind.__module__, kind.__qualname__ = function.__module__, function.__qualname__
+    kind.__module__ = function.__module__
+    kind.__qualname__ = function.__qualname__
     kind.__doc__ = function.__doc__
     return kind
 
@@ -81,9 +100,15 @@ def _decorator(
     def decorate(function: Function | None = None, /, **options: Any) -> Any:
         if function is None:
             return lambda function: decorate(function, **options)
+        if isinstance(function, type) or not hasattr(function, "__name__"):
+            raise ConfigError(
+                f"This decorator takes a function, not {shortened(repr(function))}. "
+                "A class needs @attrs.define and @graftree.hookimpl methods instead."
+            )
         statistics = options.pop("statistics", None)
-        if unknown := options.keys() - defaults.keys():
-            raise ConfigError(f"This decorator has no option {unknown.pop()!r}.")
+        if unknown := sorted(options.keys() - defaults.keys()):
+            hint = suggestion(unknown[0], [*defaults, "statistics"])
+            raise ConfigError(f"This decorator has no option {unknown[0]!r}. {hint}")
         n_inputs, members = members_for(function)
         return _make_class(function, n_inputs, members | defaults | options, statistics)
 
@@ -95,11 +120,11 @@ def _calling(hook: str) -> Callable[[Function], tuple[int, dict[str, Any]]]:
     """For a function that takes the hook's arguments first, or those of them that it names."""
 
     def members_for(function: Function) -> tuple[int, dict[str, Any]]:
-        offered, taken = arguments_of(hook), []
-        for place, name in enumerate(inspect.signature(function).parameters):
-            if place and name not in offered:
-                break
-            taken.append(name if name in offered else offered[0])
+        offered = arguments_of(hook)
+        names = list(inspect.signature(function).parameters)
+        taken = list(itertools.takewhile(offered.__contains__, names))
+        if names and not taken:  # the first input may go by any name
+            taken = [offered[0], *itertools.takewhile(offered[1:].__contains__, names[1:])]
 
         def method(self: Any, *inputs: Any) -> Any:
             return function(*inputs, **parameters_of(self))
@@ -118,12 +143,23 @@ def _stopping_members(function: Function) -> tuple[int, dict[str, Any]]:
 
 
 def _impurity_members(function: Function) -> tuple[int, dict[str, Any]]:
+    def of_shares(self: Any, shares: Array) -> Any:
+        values = function(shares, **parameters_of(self))
+        if np.shape(values) != shares.shape[:-1]:
+            given = "nothing" if values is None else f"the shape {np.shape(values)}"
+            raise BadResult(
+                f"{given} for class shares of the shape {shares.shape}. An impurity must reduce "
+                "their last axis alone, as .sum(axis=-1) does."
+            )
+        return values
+
     def of_nodes(self: Any, nodes: Nodes) -> Any:
-        return function(nodes.class_shares, **parameters_of(self))
+        # The extra axis exposes `axis=1`, whose shape looks right with as many branches as classes.
+        return of_shares(self, nodes.class_shares[:, None])[:, 0]
 
     def score_splits(self: Any, splits: Splits) -> Array:
-        branches = splits.average(function(splits.class_shares, **parameters_of(self)))
-        return np.asarray(splits.of_node(self.of_nodes) - branches)
+        node = splits.of_node(self.of_nodes)
+        return np.asarray(node - splits.average(of_shares(self, splits.class_shares)))
 
     return 1, {"of_nodes": of_nodes, "score_splits": hookimpl(score_splits)}
 

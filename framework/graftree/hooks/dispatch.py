@@ -1,11 +1,8 @@
-"""The one place that calls hooks. It checks each result, and names the component at fault."""
+"""The one place that calls hooks."""
 
 import copy
 import functools
-import traceback
-import types
-from collections.abc import Callable, Generator, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import attrs
@@ -13,74 +10,14 @@ import numpy as np
 import pluggy
 
 from graftree.arrays import Array
-from graftree.errors import DataError, HookError
-from graftree.hooks.components import (
-    SPECS,
-    Implementation,
-    acting_as,
-    arguments_of,
-    name_of,
-    parameters_of,
-)
-from graftree.hooks.results import CHECKS, BadResult
+from graftree.errors import HookError
+from graftree.hooks.components import ROLE_HOOKS, acting_as, name_of, parameters_of
+from graftree.hooks.guards import blaming, guarded, signature_of
 from graftree.hooks.specs import hookimpl
 from graftree.hooks.training_data import Statistics, TrainingData
 from graftree.hooks.views import BestSplits, ColumnBests, Nodes, Splits
 from graftree.tree.predictors import Predictor, TreePredictor
 from graftree.tree.tree import ENGINE_REASONS, SPLIT, Tree
-
-_FRAMEWORK = str(Path(__file__).parents[1])
-
-
-def _blame(who: str, hook: str, error: Exception) -> Exception:
-    if isinstance(error, HookError | DataError | MemoryError | Warning):
-        return error
-    if isinstance(error, BadResult):
-        return HookError(f"{hook} of the {who} returned {error}")
-    frames = traceback.extract_tb(error.__traceback__)
-    theirs = [frame for frame in frames if not frame.filename.startswith(_FRAMEWORK)]
-    place = f" ({Path(theirs[0].filename).name}, line {theirs[0].lineno})" if theirs else ""
-    blamed = HookError(f"{hook} of the {who} raised {type(error).__name__}: {error}{place}")
-    blamed.__cause__ = error
-    return blamed
-
-
-def _guarded(who: str, component: object, impl: Implementation) -> Callable[..., Any]:
-    """The method as pluggy will call it: with all the hook's arguments, and checked."""
-    method, check, offered = (
-        getattr(component, impl.method),
-        CHECKS[impl.hook],
-        arguments_of(impl.hook),
-    )
-    wanted = [offered.index(name) for name in impl.arguments]
-    gathers = not SPECS[impl.hook].graftree_spec["firstresult"]
-
-    def call(*inputs: Any) -> Any:
-        try:
-            return check(method(*[inputs[place] for place in wanted]), *inputs)
-        except Exception as error:
-            blamed = _blame(who, impl.hook, error)
-        raise blamed
-
-    def wrap(*inputs: Any) -> Generator[None, Any, Any]:
-        try:
-            result = yield from method(*[inputs[place] for place in wanted])
-            if gathers:
-                results = result if isinstance(result, list) else [result]
-                return [check(each, *inputs) for each in results]
-            return check(result, *inputs)
-        except Exception as error:
-            blamed = _blame(who, impl.hook, error)
-        raise blamed
-
-    guard: Callable[..., Any] = wrap if impl.wraps else call
-    vars(guard)["__wrapped__"] = _signature_of(impl.hook)  # pluggy reads the arguments from this
-    return hookimpl(wrapper=impl.wraps)(guard)
-
-
-@functools.cache
-def _signature_of(hook: str) -> Callable[..., Any]:
-    return types.MethodType(SPECS[hook], object())
 
 
 @hookimpl(trylast=True)
@@ -103,7 +40,7 @@ _DEFAULTS: dict[str, Callable[..., Any]] = {
     "label_leaves": _class_shares,
     "weigh_features": _equal_weights,
     "fit_classifier": _the_tree,
-    "compare_features": hookimpl(trylast=True)(lambda best: best.scores),
+    "compare_features": hookimpl(trylast=True)(lambda best: np.array(best.scores)),
     "min_branch_weight": hookimpl(trylast=True)(lambda known: np.zeros_like(known)),
 }
 
@@ -128,42 +65,55 @@ class Hooks:
 
     def __init__(self, components: Sequence[tuple[str, object]]) -> None:
         self._manager = _Manager("graftree")
-        self._acting: dict[str, list[str]] = {}  # by hook, who implements it, in calling order
+        self._present: set[str] = set()
         self._pruners: list[tuple[str, object]] = []
+        self._scorers: list[tuple[str, object]] = []  # all that touch a score
+        self._masks: list[tuple[Array, str]] = []  # those of one call, with who made each
         self.reasons = list(ENGINE_REASONS)
-        self._claims: list[Any] = []  # of convexity, by all that touch a score
+        self.grows = any(role == "criterion" for role, _ in components)
         self.sums_in_search = False
-        wrapped = set()
         # pluggy calls the last registered first, and makes it the outermost wrapper.
         for role, given in reversed(components):
-            component = type(given)(**copy.deepcopy(parameters_of(given)))
-            who, guards = f"{role} {name_of(type(given))!r}", {}
-            for impl in acting_as(role, type(given)):
-                guards[impl.hook] = _guarded(who, component, impl)
-                if impl.wraps:
-                    wrapped.add(impl.hook)
-                else:
-                    self._acting.setdefault(impl.hook, []).insert(0, who)
-            plugin = self._manager.plug(guards)
-            if role == "pruning":
-                self._pruners.insert(0, (who, plugin))
-            if "score_splits" in guards:
-                self._claims.append(getattr(component, "convex", False))
-            self.sums_in_search |= role in ("criterion", "wrapper") and "row_statistics" in guards
-        self._present = wrapped | self._acting.keys()
-        self.grows = "score_splits" in self._acting
-        self._manager.plug({hook: _DEFAULTS[hook] for hook in wrapped & _DEFAULTS.keys()})
+            self._add(role, given)
+        if any(role == "wrapper" for role, _ in components):
+            self._manager.plug({hook: _DEFAULTS[hook] for hook in self._present & _DEFAULTS.keys()})
         specs = _Guards()
-        vars(specs).update({hook: _signature_of(hook) for hook in self._present})
+        vars(specs).update({hook: signature_of(hook) for hook in self._present})
         if self._present:
             self._manager.add_hookspecs(specs)  # type: ignore[arg-type]
         self._call = self._manager.hook
+
+    def _add(self, role: str, given: object) -> None:
+        who = f"{role} {name_of(type(given))!r}"
+        with blaming(who, "copying"):
+            component = type(given)(**copy.deepcopy(parameters_of(given)))
+        guards = {}
+        for impl in acting_as(role, type(given)):
+            credit = self._credit if impl.hook in ROLE_HOOKS["stopping"] else None
+            guards[impl.hook] = guarded(who, component, impl, credit)
+        self._present.update(guards)
+        plugin = self._manager.plug(guards)
+        if role == "pruning":
+            self._pruners.insert(0, (who, plugin))
+        if "score_splits" in guards:
+            self._scorers.append((who, component))
+        sees_candidates = role in ("criterion", "wrapper") or "stop_after" in guards
+        if sees_candidates and "row_statistics" in guards:
+            self.sums_in_search = True
+
+    def _credit(self, mask: Array, who: str) -> None:
+        self._masks.append((mask, who))
 
     def has(self, hook: str) -> bool:
         return hook in self._present
 
     def is_convex(self, data: TrainingData) -> bool:
-        return all(claim(data) if callable(claim) else claim for claim in self._claims)
+        for who, component in self._scorers:
+            with blaming(who, "convex"):
+                claim = getattr(component, "convex", False)
+                if not (claim(data) if callable(claim) else claim):
+                    return False
+        return True
 
     def check_data(self, data: TrainingData) -> None:
         if self.has("check_data"):
@@ -171,7 +121,8 @@ class Hooks:
 
     def row_statistics(self, data: TrainingData) -> Statistics:
         named: dict[str, Array] = {}
-        for declared in self._call.row_statistics(data=data) if self.has("row_statistics") else ():
+        declarations = self._call.row_statistics(data=data) if self.has("row_statistics") else []
+        for declared in declarations:
             for name, values in declared.items():
                 if not np.array_equal(named.setdefault(name, values), values):
                     raise HookError(f"Two components declare different row statistics as {name!r}.")
@@ -188,19 +139,18 @@ class Hooks:
 
     def stop_before(self, nodes: Nodes) -> Array:
         """[node] the first rule that stops it, as an index into `reasons`; 0 if none does."""
-        return self._first_reason("stop_before", self._call.stop_before(nodes=nodes), len(nodes))
+        return self._first_reason(self._call.stop_before(nodes=nodes), len(nodes))
 
     def stop_after(self, nodes: Nodes, best: BestSplits) -> Array:
         """Like `stop_before`."""
-        masks = self._call.stop_after(nodes=nodes, best=best)
-        return self._first_reason("stop_after", masks, len(nodes))
+        return self._first_reason(self._call.stop_after(nodes=nodes, best=best), len(nodes))
 
-    def _first_reason(self, hook: str, masks: list[Array], n_nodes: int) -> Array:
-        rules = self._acting.get(hook, [])
-        if len(rules) != len(masks):
-            rules = ["a wrapper"] * len(masks)
+    def _first_reason(self, masks: list[Array], n_nodes: int) -> Array:
+        makers = {id(mask): who for mask, who in reversed(self._masks)}
+        self._masks.clear()
         reason = np.zeros(n_nodes, np.int64)
-        for who, mask in zip(rules[::-1], masks[::-1], strict=True):
+        for mask in reversed(masks):
+            who = makers.get(id(mask), "a stopping rule")
             if who not in self.reasons:
                 self.reasons.append(who)
             reason[mask] = self.reasons.index(who)

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import inspect
 import platform
 import sys
 import traceback
@@ -19,6 +20,7 @@ from graftree.hooks.specs import HOOK_VERSION, DiscoveryHooks
 
 SHIPPED = "graftree"
 _LOCAL = "graftree_local_file_"
+_DISCOVERY = ("graftree_components", "graftree_presets")
 
 
 @attrs.frozen(eq=False)
@@ -32,22 +34,37 @@ class Provider:
     path: Path | None = None  # the file of the module
     failure: str | None = None
 
+    def complaint(self) -> str:
+        return f"The package {self.name} failed to load. {self.failure}"
+
     def preset_files(self, folder: str = "") -> dict[str, Path]:
-        files = (self.presets / folder).glob("*.yaml") if self.presets else ()
+        files = (self.presets / folder).glob("[!.]*.yaml") if self.presets else ()
         return {path.stem: path for path in sorted(files)}
 
 
-def _provider(name: str, version: str, module: types.ModuleType) -> Provider:
+def _check_module(module: types.ModuleType) -> None:
     written_for = getattr(module, "graftree_hook_version", HOOK_VERSION)
     if written_for != HOOK_VERSION:
         raise ConfigError(
-            f"It was written for hook version {written_for}, but this graftree has version "
+            f"It was written for hook version {written_for!r}, but this graftree has version "
             f"{HOOK_VERSION}. Install releases of the two that match."
         )
+    for name, function in inspect.getmembers(module, inspect.isfunction):
+        is_marked = hasattr(function, "graftree_impl")
+        if name in _DISCOVERY and not is_marked:
+            raise ConfigError(f"{name} lacks @graftree.hookimpl, so it would never be called.")
+        if is_marked and name not in _DISCOVERY:
+            raise ConfigError(
+                f"{name} is not a discovery hook. {suggestion(name, _DISCOVERY)} "
+                "Other hooks are methods of a component."
+            )
+
+
+def _provider(name: str, version: str, module: types.ModuleType) -> Provider:
+    _check_module(module)
     manager = pluggy.PluginManager("graftree")
     manager.add_hookspecs(DiscoveryHooks)
     manager.register(module)
-    manager.check_pending()
     offers: list[Iterable[type]] = manager.hook.graftree_components()
     components: dict[tuple[str, str], type] = {}
     for kind in offers[0] if offers else components_in(module):
@@ -58,6 +75,8 @@ def _provider(name: str, version: str, module: types.ModuleType) -> Provider:
             if components.setdefault((role, name_of(kind)), kind) is not kind:
                 raise ConfigError(f"It has more than one {role} named {name_of(kind)!r}.")
     presets = next(map(Path, manager.hook.graftree_presets()), None)
+    if presets and not presets.is_dir():
+        raise ConfigError(f"Its folder of presets, {presets}, does not exist.")
     return Provider(name, version, components, presets, Path(module.__file__ or name))
 
 
@@ -72,7 +91,8 @@ def components_in(*modules: types.ModuleType) -> list[type]:
 
 
 def _describe(error: BaseException) -> str:
-    return str(error) if isinstance(error, ConfigError) else f"{type(error).__name__}: {error}"
+    text = " ".join(str(error).split())
+    return text if isinstance(error, ConfigError) else f"{type(error).__name__}: {text}"
 
 
 @functools.cache
@@ -94,6 +114,10 @@ def _load_package(name: str, point: metadata.EntryPoint) -> Provider:
 def packages() -> Iterator[Provider]:
     """The installed providers, the shipped one first. Each is imported when it is reached."""
     return (_load_package(name, point) for name, point in _entry_points())
+
+
+def _shipped() -> Iterator[Provider]:
+    return (_load_package(name, point) for name, point in _entry_points() if name == SHIPPED)
 
 
 @functools.cache
@@ -126,22 +150,28 @@ def load_local_file(path: Path) -> Provider:
 @functools.cache
 def _run_local_file(path: Path, source: bytes) -> Provider:
     digest = hashlib.sha256(source).hexdigest()
-    module = types.ModuleType(_LOCAL + digest)
+    stem = path.stem.replace(".", "_")
+    module = types.ModuleType(f"{_LOCAL}{stem}_{digest}")
     module.__file__ = str(path)
     # Importable only while it runs. Afterwards cloudpickle sends its components to other
     # processes and machines by value, so they need no copy of the file.
     sys.modules[module.__name__] = module
     try:
         exec(compile(source, path, "exec", dont_inherit=True), vars(module))
-        return _provider(path.stem, digest, module)
+        return _provider(stem, digest, module)
     except (Exception, SystemExit) as error:
-        lines = [
-            f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)
-        ]
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == str(path)]
         place = f", line {lines[-1]}" if lines else ""
-        raise ConfigError(f"The plugin file {path}{place} failed. {_describe(error)}") from error
+        message = f"The plugin file {path}{place} failed. {_describe(error)}"
+        if isinstance(error, ModuleNotFoundError) and (path.parent / f"{error.name}.py").exists():
+            message += (
+                ". A plugin file travels to workers alone, so it cannot import its neighbours. "
+                "Join the files, or make a package with `graftree new-plugin`."
+            )
+        raise ConfigError(message) from error
     finally:
-        del sys.modules[module.__name__]
+        sys.modules.pop(module.__name__, None)
 
 
 def find_component(role: str, name: str, local: Iterable[Provider] = ()) -> type:
@@ -175,22 +205,43 @@ def _find(what: str, full_name: str, local: list[Provider]) -> type | Path:
         chosen = [each for each in providers if not owner or same_name(each.name, owner)]
         return [each for each in chosen if name in _offers(each, what)]
 
-    shipped = (_load_package(*pair) for pair in _entry_points() if pair[0] == SHIPPED)
-    found = having(local) or having(shipped) or having(packages())
+    found = having(local) or having(_shipped()) or having(packages())
     if len({_offers(each, what)[name] for each in found}) == 1:
         return _offers(found[0], what)[name]
     if found:
         options = " or ".join(f"{each.name}:{name}" for each in found)
         raise ConfigError(f"More than one plugin offers the {what} {name!r}. Write {options}.")
-    providers = [*local, *packages()]
+    raise ConfigError(f"There is no {what} {full_name!r}. {_hint(what, owner, name, local)}")
+
+
+def _hint(what: str, owner: str, name: str, local: list[Provider]) -> str:
+    """Why a name was not found."""
+    everyone = [*local, *packages()]
+    providers = [each for each in everyone if not owner or same_name(each.name, owner)]
+    if not providers:
+        known = suggestion(owner, [each.name for each in everyone])
+        return f"No package or plugin file is named {owner!r}. {known}"
     names = {known for each in providers for known in _offers(each, what)}
     roles = [role for each in providers for role, known in each.components if known == name]
-    hint = suggestion(name, sorted(names))
-    if roles and not owner:
-        hint = f"That is the name of a {roles[0]}."
-    failures = "".join(
-        f" The package {each.name} failed to load. {each.failure}"
-        for each in providers
-        if each.failure
-    )
-    raise ConfigError(f"There is no {what} {full_name!r}. {hint}{failures}")
+    failures = [each.complaint() for each in providers if each.failure]
+    if owner and failures:
+        return " ".join(failures)
+    hint = f"That is the name of a {roles[0]}." if roles else suggestion(name, sorted(names))
+    return " ".join([hint, *failures])
+
+
+def findable_name(kind: type) -> str:
+    """A component's name for the record, as `owner:name` where the bare one means another."""
+    name = name_of(kind)
+    if any(kind in each.components.values() for each in _shipped()):
+        return name
+    owner = kind.__module__.partition(".")[0]
+    keys = {(role, name) for role in roles_of(kind)}
+    providers = packages() if plugin_versions(owner) else _shipped()
+    offering = [each for each in providers if keys & each.components.keys()]
+    owners = [each.name for each in offering if kind in each.components.values()]
+    if len(owners) == len(offering):
+        return name
+    if source_digest(owner):
+        owner = owner.removeprefix(_LOCAL).rpartition("_")[0]
+    return f"{owners[0] if owners else owner}:{name}"

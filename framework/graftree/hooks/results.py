@@ -17,9 +17,15 @@ class BadResult(Exception):
     """Its text completes "... returned"."""
 
 
+def _kind(result: object) -> str:
+    return "nothing" if result is None else type(result).__name__
+
+
 def _numbers(result: Any, shape: tuple[int, ...], axes: str, finite: bool = False) -> Array:
     if result is None:
         raise BadResult("nothing. Is a `return` missing?")
+    if isinstance(result, np.ma.MaskedArray):  # its masked cells hold leftovers
+        result = np.where(result.mask, np.nan, result.data)
     values = np.asarray(result)
     if values.dtype.kind not in "biuf":
         raise BadResult(f"{type(result).__name__} of {values.dtype}, not numbers.")
@@ -81,7 +87,7 @@ def _labels(result: Any, nodes: Nodes) -> tuple[Array, Array]:
 
 def _tree(result: Any, tree: Tree, data: TrainingData) -> Tree:
     if not isinstance(result, Tree):
-        raise BadResult(f"{type(result).__name__}, not a Tree.")
+        raise BadResult(f"{_kind(result)}, not a Tree.")
     if result is not tree and (fault := tree_fault(result, data.n_values, data.n_classes)):
         raise BadResult(f"a broken tree: {fault}.")
     return result
@@ -93,18 +99,34 @@ def _feature_weights(result: Any, tree: Tree, data: TrainingData) -> Array:
 
 def _predictor(result: Any, tree: Tree, weights: Array, data: TrainingData) -> Predictor:
     if not isinstance(result, Predictor):
-        raise BadResult(f"{type(result).__name__}, which lacks `predict` or `predict_proba`.")
+        raise BadResult(f"{_kind(result)}, which lacks `predict` or `predict_proba`.")
     if isinstance(result, LinearPredictor):
         _numbers(result.coefficients, (data.n_features, data.n_classes), "[column, class]", True)
         _numbers(result.intercept, (data.n_classes,), "[class]", finite=True)
-    if isinstance(result, TreePredictor):
+    elif isinstance(result, TreePredictor):
         _tree(result.tree, tree, data)
+    else:
+        _try_predictor(result, data)
     return result
+
+
+def _try_predictor(predictor: Predictor, data: TrainingData) -> None:
+    """It will predict outside any hook, so try it while the fault can still be named."""
+    X = data.X[: data.n_classes + 1]
+    n_rows = X.shape[0]
+    classes = np.asarray(predictor.predict(X))
+    are_numbers = classes.shape == (n_rows,) and classes.dtype.kind in "iu"
+    if not are_numbers or classes.min() < 0 or classes.max() >= data.n_classes:
+        raise BadResult("a predictor whose `predict` does not give each row's class by number.")
+    try:
+        _numbers(predictor.predict_proba(X), (n_rows, data.n_classes), "[row, class]", finite=True)
+    except BadResult as error:
+        raise BadResult(f"a predictor whose `predict_proba` gives {error}") from None
 
 
 def _statistics(result: Any, data: TrainingData) -> Mapping[str, Array]:
     if not isinstance(result, Mapping):
-        raise BadResult(f"{type(result).__name__}, not a mapping of names to arrays.")
+        raise BadResult(f"{_kind(result)}, not a mapping of names to arrays.")
     return {
         name: _numbers(values, (data.n_rows, *np.shape(values)[1:2]), "[row]", finite=True)
         for name, values in result.items()
@@ -113,8 +135,13 @@ def _statistics(result: Any, data: TrainingData) -> Mapping[str, Array]:
 
 def _measurement(result: Any, fold: object) -> float:
     if result is None or np.ndim(result) or np.asarray(result).dtype.kind not in "biuf":
-        raise BadResult(f"{type(result).__name__}, not one number.")
+        raise BadResult(f"{_kind(result)}, not one number.")
     return float(result)
+
+
+def _nothing(result: Any, data: TrainingData) -> None:
+    if result is not None:
+        raise BadResult(f"{_kind(result)}. To refuse the data, raise graftree.DataError.")
 
 
 CHECKS: dict[str, Callable[..., Any]] = {
@@ -127,7 +154,7 @@ CHECKS: dict[str, Callable[..., Any]] = {
     "prune": _tree,
     "weigh_features": _feature_weights,
     "fit_classifier": _predictor,
-    "check_data": lambda result, data: None,
+    "check_data": _nothing,
     "row_statistics": _statistics,
     "measure": _measurement,
 }
