@@ -1,5 +1,6 @@
 """The commands for plugin authors: `plugins`, `check` and `new-plugin`."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -10,9 +11,7 @@ from graftree.cli.console import emit, say
 
 
 def plugins(
-    name: Annotated[
-        str | None, Argument(help="A component, preset, experiment or file.py.")
-    ] = None,
+    name: Annotated[str | None, Argument(help="A component, preset, package or file.py.")] = None,
 ) -> None:
     """List the components by role, and the presets; or describe one."""
     from graftree.kit.catalogue import describe, overview
@@ -47,4 +46,4 @@ def new_plugin(
     from graftree.kit import scaffold
 
     emit("".join(f"{path}\n" for path in scaffold.new_plugin(name)))
-    say(f'Next: cd {name} && pip install -e ".[test]" && pytest')
+    say(f'Next: cd {shlex.quote(str(name))} && pip install -e ".[test]" && pytest')

@@ -1,21 +1,92 @@
 """What is installed, in words."""
 
 import collections
-import contextlib
 import inspect
 import json
+import os
 import textwrap
+import typing
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import attrs
 
 from graftree.config import plain
-from graftree.errors import ConfigError, GraftreeError
-from graftree.hooks.components import ROLES, name_of
-from graftree.hooks.registry import SHIPPED, find_preset, packages
-from graftree.kit.conformance import components_named
+from graftree.errors import ConfigError, GraftreeError, suggestion
+from graftree.hooks.components import ROLES
+from graftree.hooks.registry import SHIPPED, Provider, load_local_file, packages, same_name
 from graftree.render.escaping import brief
 from graftree.yaml_files import read_yaml
+
+_FOLDERS = {"preset": "", "experiment": "experiments"}
+
+
+class _Offer(NamedTuple):
+    group: str  # a role, "preset" or "experiment"
+    name: str
+    owner: str
+    thing: Any  # a component's class, or the path of a YAML file
+
+
+def _offers(providers: list[Provider]) -> list[_Offer]:
+    offers = []
+    for provider in providers:
+        for (role, name), kind in sorted(provider.components.items()):
+            offers.append(_Offer(role, name, provider.name, kind))
+        for group, folder in _FOLDERS.items():
+            files = provider.preset_files(folder).items()
+            offers += [_Offer(group, name, provider.name, path) for name, path in files]
+    return offers
+
+
+def _lookup(target: str, groups: tuple[str, ...]) -> list[_Offer]:
+    """`target` is a name, `file.py`, `file.py:name`, `package:name` or `package:`."""
+    owner, _, name = (target, "", "") if target.endswith(".py") else target.rpartition(":")
+    if owner.endswith(".py"):
+        providers = [load_local_file(Path(owner))]
+    else:
+        providers = [each for each in packages() if not owner or same_name(each.name, owner)]
+    if not providers:
+        hint = suggestion(owner, [each.name for each in packages()])
+        raise ConfigError(f"No installed package {owner!r} has a graftree entry point. {hint}")
+    offers = [offer for offer in _offers(providers) if offer.group in groups]
+    if found := [offer for offer in offers if offer.name == name or (owner and not name)]:
+        return found
+    if not owner and any(same_name(each.name, name) for each in providers):
+        return _lookup(f"{name}:", groups)
+    failures = [each.complaint() for each in providers if each.failure]
+    if owner and failures:
+        raise ConfigError(" ".join(failures))
+    if owner and not name:
+        raise ConfigError(
+            f"{owner} offers no component. A function needs a decorator, such as "
+            "@graftree.criterion, and a name that does not start with _."
+        )
+    hint = suggestion(name, sorted({offer.name for offer in offers}))
+    raise ConfigError(" ".join([f"There is no component {target!r}.", hint, *failures]))
+
+
+def components_named(target: str | os.PathLike[str]) -> list[tuple[str, type]]:
+    """With their roles. As in a config, a shipped name keeps its meaning and others may clash."""
+    found: dict[tuple[str, str], _Offer] = {}
+    for offer in _lookup(os.fspath(target), ROLES):
+        first = found.setdefault((offer.group, offer.name), offer)
+        if first.thing is not offer.thing and first.owner != SHIPPED:
+            raise ConfigError(
+                f"More than one plugin offers the {offer.group} {offer.name!r}. "
+                f"Write {first.owner}:{offer.name} or {offer.owner}:{offer.name}."
+            )
+    return [(offer.group, offer.thing) for offer in found.values()]
+
+
+def settings_text(settings: Mapping[str, Any]) -> str:
+    """Plain values as `name: value`, as YAML would have them."""
+    return ", ".join(f"{name}: {_value_text(value)}" for name, value in settings.items())
+
+
+def _value_text(value: Any) -> str:
+    return value if value and isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def documentation(kind: type) -> str:
@@ -23,68 +94,60 @@ def documentation(kind: type) -> str:
 
 
 def parameters(kind: type) -> list[str]:
-    """Each as `name: default`, as YAML would have it."""
-    defaults = {field.alias: field.default for field in attrs.fields(kind) if field.init}
-    return [
-        f"{name}: "
-        + ("(required)" if default is attrs.NOTHING else json.dumps(plain(default)).strip('"'))
-        for name, default in defaults.items()
-    ]
+    """Each as `name: default`, with its choices if it has any."""
+    lines = []
+    for field in attrs.fields(kind):
+        if not field.init:
+            continue
+        if field.default is attrs.NOTHING:
+            default = "(required)"
+        elif hasattr(field.default, "factory"):
+            default = "(computed)"
+        else:
+            default = _value_text(plain(field.default))
+        if typing.get_origin(field.type) is typing.Literal:
+            default += f" ({' | '.join(map(str, typing.get_args(field.type)))})"
+        lines.append(f"{field.alias}: {default}")
+    return lines
 
 
-def _description(path: Path) -> str:
+def _summary(offer: _Offer) -> str:
+    if offer.group in ROLES:
+        return documentation(offer.thing).partition("\n")[0]
     try:
-        content = read_yaml(path)
+        content = read_yaml(offer.thing)
     except GraftreeError as error:
         return f"BROKEN: {error}"
     return str(content.get("description", "")) if isinstance(content, dict) else ""
 
 
 def overview() -> str:
-    groups: dict[str, list[tuple[str, str, str]]] = {
-        each: [] for each in (*ROLES, "preset", "experiment")
-    }
-    for provider in packages():
-        for (role, name), kind in sorted(provider.components.items()):
-            groups[role].append((name, provider.name, documentation(kind).partition("\n")[0]))
-        for group, folder in (("preset", ""), ("experiment", "experiments")):
-            files = provider.preset_files(folder).items()
-            groups[group] += [(name, provider.name, _description(path)) for name, path in files]
+    providers = list(packages())
+    offers = _offers(providers)
+    uses = collections.Counter((offer.group, offer.name) for offer in offers)
+    width = max((len(offer.owner) for offer in offers), default=0)
     lines = []
-    for group, listed in groups.items():
-        uses = collections.Counter(name for name, _, _ in listed)
-        rows = [
-            (name if uses[name] == 1 or package == SHIPPED else f"{package}:{name}", package, text)
-            for name, package, text in listed
-        ]
-        width = max((len(package) for _, package, _ in rows), default=0)
-        lines += [
-            group,
-            *(
-                f"  {name:<23} {package:<{width}}  {brief(text, 72)}".rstrip()
-                for name, package, text in rows
-            ),
-            "",
-        ]
-    lines += [
-        f"The package {each.name} failed to load. {each.failure}"
-        for each in packages()
-        if each.failure
-    ]
+    for group in (*ROLES, *_FOLDERS):
+        lines.append(group)
+        for offer in (each for each in offers if each.group == group):
+            clashes = uses[group, offer.name] > 1 and offer.owner != SHIPPED
+            name = f"{offer.owner}:{offer.name}" if clashes else offer.name
+            summary = brief(_summary(offer), 72)
+            lines.append(f"  {name:<23} {offer.owner:<{width}}  {summary}".rstrip())
+        lines.append("")
+    lines += [each.complaint() for each in providers if each.failure]
     return "\n".join([*lines, "For one's parameters and documentation: graftree plugins NAME"])
 
 
-def describe(name: str) -> str:
+def describe(target: str) -> str:
     """Every component, preset and experiment of this name."""
     parts = []
-    for what in ("preset", "experiment"):
-        with contextlib.suppress(ConfigError):
-            text = find_preset(name, experiment=what == "experiment").read_text("utf-8")
-            parts.append(f"{what} {name}\n{textwrap.indent(text.strip(), '  ')}")
-    with contextlib.suppress(ConfigError) if parts else contextlib.nullcontext():
-        for role, kind in components_named(name):
-            owners = [each.name for each in packages() if kind in each.components.values()]
-            text = f"{documentation(kind)}\n\nParameters: {', '.join(parameters(kind)) or 'none'}"
-            title = f"{role} {name_of(kind)}" + "".join(f", from {owner}" for owner in owners)
-            parts.append(f"{title}\n{textwrap.indent(text.strip(), '  ')}")
+    for offer in _lookup(target, (*ROLES, *_FOLDERS)):
+        if offer.group in ROLES:
+            listed = ", ".join(parameters(offer.thing)) or "none"
+            text = f"{documentation(offer.thing)}\n\nParameters: {listed}"
+        else:
+            text = offer.thing.read_text("utf-8", "replace")
+        body = textwrap.indent(text.strip(), "  ")
+        parts.append(f"{offer.group} {offer.name}, from {offer.owner}\n{body}")
     return "\n\n".join(parts)

@@ -1,21 +1,24 @@
 """Running the checks on a component, a file or a package, from pytest or the command line."""
 
 import os
+import typing
 import warnings
-from collections.abc import Iterable, Mapping
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any
 
 import attrs
 
-from graftree.config import Draft, names_a_file
-from graftree.errors import ConfigError, GraftreeError
-from graftree.hooks.components import is_component, name_of, roles_of
-from graftree.hooks.registry import find_component, load_local_file, packages, same_name
-from graftree.kit.checks import Fault, Subject, checks_for, slowness
+from graftree.config import Draft, plain
+from graftree.errors import ConfigError, GraftreeError, suggestion
+from graftree.hooks.components import is_component, name_of, parameters_of, roles_of
+from graftree.kit.catalogue import components_named, settings_text
+from graftree.kit.checks import checks_for, slowness
+from graftree.kit.subject import Fault, Subject
+
+_STAND_INS = {int: 1, float: 0.5, bool: True}  # for a number or a switch that has no default
 
 
-@attrs.frozen
+@attrs.frozen(repr=False)
 class CheckReport:
     """The checks of one component in one role: for each, what went wrong, or None."""
 
@@ -28,24 +31,22 @@ class CheckReport:
         return not any(self.faults.values())
 
     def __str__(self) -> str:
-        lines, said = [f"{self.title}: {'passed' if self.passed else 'FAILED'}"], set()
+        lines = [f"{self.title}: {'passed' if self.passed else 'FAILED'}"]
+        said = set()
         for name, fault in self.faults.items():
             lines.append(f"  {'FAIL' if fault else 'ok  '}  {name}")
-            if (
-                fault
-                and (gist := fault.partition(" for the counts")[0].partition("\n")[0]) not in said
-            ):
+            gist = (fault or "").partition("\n")[0].partition(" for the counts")[0]
+            if fault and gist not in said:  # one slip often fails several checks
                 lines += [f"          {line}" for line in fault.split("\n")]
                 said.add(gist)
         if self.slowness:
-            lines.append(
-                f"  speed: {self.slowness:.1f}× the time of the built-in entropy, "
-                "for each candidate"
-            )
+            lines.append(f"  speed: {self.slowness:.1f}× the time of the built-in entropy")
         return "\n".join(lines)
 
+    __repr__ = __str__
 
-def check(target: Any, **parameters: Any) -> list[CheckReport]:
+
+def check(target: Any, /, **parameters: Any) -> list[CheckReport]:
     """Check a component, or all those of a file or an installed package.
 
     `target` is a component, called or not; its name; a path; or `package:`. Raises AssertionError,
@@ -61,57 +62,61 @@ def check(target: Any, **parameters: Any) -> list[CheckReport]:
 def run_checks(subject: Subject) -> CheckReport:
     faults: dict[str, str | None] = {}
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # a 0/0 is judged by the NaN that it leaves, if any
+        warnings.simplefilter("ignore")  # the tables are odd on purpose, and only results count
         for name, run in checks_for(subject).items():
+            faults[name] = None
             try:
-                faults[name] = run()
+                run(subject)
             except (Fault, GraftreeError) as fault:
                 faults[name] = str(fault)
-        timed = subject.role == "criterion" and not any(faults.values())
-        speed = slowness(subject) if timed else None
-    return CheckReport(f"{subject.role} {name_of(type(subject.component))}", faults, speed)
+                if len(faults) == 1:  # it does not run at all, so the rest would tell nothing
+                    break
+        is_timed = subject.role == "criterion" and not any(faults.values())
+        speed = slowness(subject) if is_timed else None
+    title = f"{subject.role} {name_of(type(subject.component))}"
+    if parameters := parameters_of(subject.component):
+        title += f" ({settings_text(plain(parameters))})"
+    return CheckReport(title, faults, speed)
 
 
 def subjects_of(target: Any, parameters: Mapping[str, Any]) -> list[Subject]:
+    """Each component takes those of the parameters that it has."""
     found = components_named(target) if isinstance(target, str | os.PathLike) else _in_roles(target)
-    return [
-        Subject(role, Draft().component(role, {"name": each, **parameters})) for role, each in found
-    ]
+    known = [name for _, each in found for name in _fields(each)]
+    for name in parameters:
+        if name not in known:
+            raise ConfigError(f"There is no parameter {name!r}. {suggestion(name, known)}")
+    subjects = []
+    for role, each in found:
+        own = {name: value for name, value in parameters.items() if name in _fields(each)}
+        settings = {"name": each} | _stand_ins(each) | own
+        subjects.append(Subject(role, Draft().component(role, settings)))
+    return subjects
 
 
-def _in_roles(component: Any) -> Iterable[tuple[str, Any]]:
-    kind = component if isinstance(component, type) else type(component)
-    if not is_component(kind):
+def _kind(component: Any) -> Any:
+    return component if isinstance(component, type) else type(component)
+
+
+def _fields(component: Any) -> dict[str, Any]:
+    return {field.alias: field for field in attrs.fields(_kind(component)) if field.init}
+
+
+def _stand_ins(component: Any) -> dict[str, Any]:
+    values = {}
+    for name, field in _fields(component).items():
+        if isinstance(component, type) and field.default is attrs.NOTHING:
+            is_annotated = typing.get_origin(field.type) is typing.Annotated
+            kind = typing.get_args(field.type)[0] if is_annotated else field.type
+            if kind in _STAND_INS:
+                values[name] = _STAND_INS[kind]
+    return values
+
+
+def _in_roles(component: Any) -> list[tuple[str, Any]]:
+    if not is_component(_kind(component)) or not roles_of(_kind(component)):
         raise ConfigError(
             f"{component!r} is not a component. Does it lack a decorator, "
             "such as @graftree.criterion?"
         )
-    return [(role, component) for role in roles_of(kind)]
-
-
-def components_named(target: str | os.PathLike[str]) -> list[tuple[str, type]]:
-    """With their roles. `target` is a name, `file.py`, `file.py:name` or `package:`."""
-    text = os.fspath(target)
-    owner, _, name = (text, "", "") if text.endswith(".py") else text.rpartition(":")
-    local = (
-        [load_local_file(Path(owner))]
-        if owner and names_a_file(owner) and owner.endswith(".py")
-        else []
-    )
-    providers = local or [each for each in packages() if not owner or same_name(each.name, owner)]
-    offered = {
-        key: kind
-        for each in providers
-        for key, kind in each.components.items()
-        if name in ("", key[1])
-    }
-    if not offered and name:
-        find_component("component", name if local else text, local)  # for its message
-    if not offered:
-        failures = "".join(
-            f" It failed to load. {each.failure}" for each in providers if each.failure
-        )
-        raise ConfigError(f"{text} offers no component.{failures}")
-    return [
-        (role, kind if owner else find_component(role, name)) for (role, _), kind in offered.items()
-    ]
+    return [(role, component) for role in roles_of(_kind(component))]

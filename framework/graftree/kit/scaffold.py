@@ -20,7 +20,8 @@ FILES = {
     "experiment.yaml.txt": "src/$module/presets/experiments/${module}_vs_c45.yaml",
     "test.py.txt": "tests/test_$module.py",
 }
-_USED_IN_THE_TEMPLATE = ("graftree", "np", "path", "pytest", "tests", "src")
+_USED_IN_THE_TEMPLATE = ("graftree", "graftree_presets", "np", "pytest", "tests", "src")
+_NOT_TEXT_IN_A_CONFIG = ("null", "none", "true", "false")
 
 
 def new_plugin(folder: Path) -> list[Path]:
@@ -33,21 +34,25 @@ def new_plugin(folder: Path) -> list[Path]:
         )
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise GraftreeError(f"{folder} already exists. Choose a new name, or an empty folder.")
-    shipped = next((each for each in packages() if each.name == SHIPPED), None)
-    taken = (
-        {*shipped.preset_files(), *(known for _, known in shipped.components)} if shipped else set()
-    )
-    found = importlib.util.find_spec(module)
-    if module in (*taken, *_USED_IN_THE_TEMPLATE) or (found and found.origin):
+    if _is_taken(module):
         raise GraftreeError(
             f"The name {module!r} is taken, by graftree or an installed module. Choose another."
         )
-    values, written = {"name": name, "module": module, "hook_version": HOOK_VERSION}, []
+    values = {"name": name, "module": module, "hook_version": HOOK_VERSION}
+    written = []
     for source, target in FILES.items():
+        text = string.Template((TEMPLATE / source).read_text("utf-8")).substitute(values)
         path = folder / string.Template(target).substitute(values)
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(
-            path, string.Template((TEMPLATE / source).read_text("utf-8")).substitute(values)
-        )
+        write_atomically(path, text)
         written.append(path)
     return written
+
+
+def _is_taken(module: str) -> bool:
+    taken = {*_USED_IN_THE_TEMPLATE, *_NOT_TEXT_IN_A_CONFIG}
+    for provider in packages():
+        if provider.name == SHIPPED:
+            taken.update(provider.preset_files(), (name for _, name in provider.components))
+    installed = importlib.util.find_spec(module)
+    return module in taken or bool(installed and installed.origin)

@@ -1,0 +1,61 @@
+import os
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from helpers import write
+
+
+def test_the_package_passes_its_own_tests_and_runs_its_experiment(cli, tmp_path):
+    assert cli("new-plugin", "Soft-Gini").code == 0
+    folder = tmp_path / "Soft-Gini"
+    project = tomllib.loads((folder / "pyproject.toml").read_text("utf-8"))["project"]
+    # What an editable install would add. Building a wheel would need a network.
+    [(name, module)] = project["entry-points"]["graftree"].items()
+    info = folder / "src" / "soft_gini-0.1.0.dist-info"
+    write(info / "METADATA", f"Metadata-Version: 2.1\nName: {project['name']}\nVersion: 0.1.0\n")
+    write(info / "entry_points.txt", f"[graftree]\n{name} = {module}\n")
+    script = """
+import graftree, pytest
+assert pytest.main(["-q", "-p", "no:cacheprovider"]) == 0
+from graftree.cli import main
+main(["run", "soft_gini_vs_c45", "--data", "sklearn:iris", "--set", "evaluation.folds=2"])
+"""
+    environment = os.environ | {"PYTHONPATH": str(folder / "src")}
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=folder, env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "3 passed" in done.stdout
+    results = (folder / "results" / "soft_gini_vs_c45" / "results.csv").read_text("utf-8")
+    assert results.count(",soft_gini,") == results.count(",c45,") == 2
+
+
+@pytest.mark.parametrize("name", ["mine", "graftree-a-criterion-with-a-long-name"])
+def test_the_package_is_clean_by_ruff(cli, name):
+    ruff = shutil.which("ruff", path=Path(sys.executable).parent)
+    if not ruff:
+        pytest.skip("ruff is absent")
+    cli("new-plugin", name)
+    for arguments in ["check", "--extend-select", "I"], ["format", "--check"]:
+        done = subprocess.run([ruff, *arguments], cwd=name, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.parametrize("name", ["2fast", "my plugin", "class", "gini", "c45", "numpy", "null"])
+def test_a_name_that_would_not_work_is_refused(cli, tmp_path, name):
+    done = cli("new-plugin", name)
+    assert done.code == 1
+    assert repr(name) in done.err
+    assert not any(tmp_path.iterdir())
+
+
+def test_a_folder_with_files_is_left_alone(cli, tmp_path):
+    kept = write(tmp_path / "mine" / "README.md", "my notes")
+    assert "already exists" in cli("new-plugin", "mine").err
+    assert list(kept.parent.iterdir()) == [kept]
+    assert kept.read_text() == "my notes"
