@@ -1,33 +1,59 @@
 """Trees as text, pictures, pages and code."""
 
+import numbers
 from pathlib import Path
 
 from graftree.errors import GraftreeError, suggestion
 from graftree.model import Model
 
 SUFFIXES = {
-    **{".txt": "text", ".rules": "rules", ".dot": "dot", ".gv": "dot", ".html": "html"},
-    **{".svg": "svg", ".png": "png", ".pdf": "pdf", ".py": "python", ".sql": "sql"},
+    ".txt": "text",
+    ".rules": "rules",
+    ".dot": "dot",
+    ".gv": "dot",
+    ".svg": "svg",
+    ".png": "png",
+    ".pdf": "pdf",
+    ".html": "html",
+    ".htm": "html",
+    ".py": "python",
+    ".sql": "sql",
 }
 FORMATS = tuple(dict.fromkeys(SUFFIXES.values()))
 
 
 def format_for(form: str | None, path: Path | None) -> str:
     """The format asked for; or else the one that the file's name suggests; or text."""
-    if form is None and path and path.suffix and path.suffix.lower() not in SUFFIXES:
+    if form is None:
+        if path is None or not path.suffix:
+            return "text"
+        if path.suffix.lower() in SUFFIXES:
+            return SUFFIXES[path.suffix.lower()]
         raise GraftreeError(
             f"Cannot tell the format from the name {path.name}. {suggestion('', FORMATS)}"
         )
-    form = form or SUFFIXES.get(path.suffix.lower() if path else "", "text")
-    if form not in FORMATS:
-        raise GraftreeError(f"There is no format {form!r}. {suggestion(form, FORMATS)}")
-    return form
+    name = str(form).lower()
+    if name in FORMATS:
+        return name
+    if Path(name).suffix in SUFFIXES:
+        raise GraftreeError(
+            f"{str(form)!r} names a file, not a format. Give it as `path`, or after -o."
+        )
+    raise GraftreeError(f"There is no format {form!r}. {suggestion(name, FORMATS)}")
+
+
+def _check_options(form: str, depth: int | None, details: bool) -> None:
+    if depth is not None and not (isinstance(depth, numbers.Integral) and int(depth) >= 0):
+        raise GraftreeError(f"`depth` must be a whole number from 0, not {depth!r}.")
+    if depth is not None and form in ("python", "sql"):
+        raise GraftreeError(f"The {form} format always holds the whole tree. Leave out `depth`.")
+    if details and form != "text":
+        raise GraftreeError(f"`details` belongs to the text format, not to {form}.")
 
 
 def render(model: Model, form: str, depth: int | None = None, details: bool = False) -> str | bytes:
     """Bytes for PNG and PDF, and otherwise text. A format's libraries load when it is used."""
-    if depth is not None and (depth < 0 or form in ("python", "sql")):
-        raise GraftreeError("`depth` must be 0 or more, and code always holds the whole tree.")
+    _check_options(form, depth, details)
     match form:
         case "svg" | "png" | "pdf":
             from graftree.render.picture import as_picture
@@ -46,8 +72,10 @@ def render(model: Model, form: str, depth: int | None = None, details: bool = Fa
             from graftree.render.sql import as_sql
 
             return as_sql(model)
-    from graftree.render.text import as_dot, as_rules, as_text
+        case "rules":
+            from graftree.render.rules import as_rules
 
-    if form == "text":
-        return as_text(model, depth, details)
-    return as_rules(model, depth) if form == "rules" else as_dot(model, depth)
+            return as_rules(model, depth)
+    from graftree.render.text import as_dot, as_text
+
+    return as_dot(model, depth) if form == "dot" else as_text(model, depth, details)

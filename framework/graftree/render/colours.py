@@ -20,3 +20,13 @@ def class_colours(class_weights: Array) -> list[str]:
     heaviest = sorted(np.argsort(-class_weights, kind="stable")[: len(COLOURS)].tolist())
     own = dict(zip(heaviest, COLOURS, strict=False))
     return [own.get(label, OTHERS) for label in range(len(class_weights))]
+
+
+def legend_of(classes: list[str], colours: list[str]) -> list[tuple[str, str]]:
+    """Each class that has a colour of its own, and one entry for the rest."""
+    legend = [(name, own) for name, own in zip(classes, colours, strict=True) if own != OTHERS]
+    if len(legend) == len(classes) - 1:
+        legend.append((classes[colours.index(OTHERS)], OTHERS))
+    elif len(legend) < len(classes):
+        legend.append((f"{len(classes) - len(legend):,} other classes", OTHERS))
+    return legend

@@ -21,7 +21,7 @@ def score_curve(cuts: Array, scores: Array, column: str, node: int, path: Path |
     if not shown.any():
         raise GraftreeError(f"Column {column!r} has no cut at node {node}.")
     cuts, scores = cuts[shown], scores[shown]
-    with drawing_style([column]):
+    with drawing_style([column], [form]):
         figure = Figure((5.5, 3.2))
         axes, best = figure.subplots(), scores.argmax()
         axes.plot(cuts, scores, color=colour(0), marker="." if len(cuts) < 150 else "")

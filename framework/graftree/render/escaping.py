@@ -34,10 +34,10 @@ def as_csv(frame: Any) -> str:
 
     columns = []
     for series in frame.get_columns():
-        if series.dtype == pl.String:
-            values = series.drop_nulls().unique()
-            series = series.replace(
-                values, pl.Series([inert(value) for value in values], dtype=pl.String)
-            )
+        if series.dtype in (pl.String, pl.Categorical, pl.Enum):
+            series = series.cast(pl.String)
+            suspects = series.filter(series.str.contains("^" + _FORMULA_START.pattern)).unique()
+            if len(suspects):
+                series = series.replace({value: inert(value) for value in suspects})
         columns.append(series.alias(inert(series.name)))
     return str(pl.DataFrame(columns).write_csv())

@@ -1,20 +1,23 @@
 """Why a model predicts what it does for a row."""
 
+import collections
 import functools
+import heapq
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from graftree.arrays import Matrix, first_best
+from graftree.arrays import Array, Matrix, first_best
 from graftree.errors import GraftreeError
 from graftree.model import Model
-from graftree.render.wording import Wording, amount
+from graftree.render.wording import MISSING, Wording, amount
 from graftree.tree.path_costs import added_test_cost
 from graftree.tree.predictors import LinearPredictor, NotCounts, as_counts
 from graftree.tree.routing import Routes
+from graftree.tree.tree import SHARED
 
-MOST_WORDS, MOST_TESTS = 5, 200
+MOST_WORDS, MOST_TESTS, MOST_PARTS = 5, 200, 3
 
 
 def explanations(model: Model, X: Any) -> list[str]:
@@ -30,62 +33,101 @@ def explanations(model: Model, X: Any) -> list[str]:
     return _by_paths(words, matrix)
 
 
+class _Paths:
+    """Words for paths. A row's gaps are the tested columns in which its value is missing."""
+
+    def __init__(self, words: Wording) -> None:
+        self._words, self._tree = words, words.tree
+        self._costs = added_test_cost(words.tree, words.model.costs)
+        self._asks = functools.cache(words.asks)
+
+    def _step(self, node: int, outcome: object) -> str:
+        cost = f" (cost {amount(self._costs[node])})" if self._costs[node] else ""
+        return f"{self._words.name(self._tree.feature[node])} {outcome}{cost}"
+
+    def _steps(self, top: int, end: int, gaps: frozenset[int]) -> list[str]:
+        tree, steps = self._tree, list[str]()
+        while end != top and len(steps) < MOST_TESTS:
+            above = int(tree.parent[end])
+            ask = self._asks(above)[end - tree.first_child[above]]._replace(or_missing=False)
+            if ask == MISSING or tree.feature[above] not in gaps:
+                steps.append(self._step(above, ask))
+            elif above == top and tree.missing_branch[above] == SHARED:
+                steps.append(f"{self._words.name(tree.feature[above])} taken as {ask}")
+            else:
+                steps.append(self._step(above, f"is missing, taken as {ask}"))
+            end = above
+        if end != top:
+            steps.append(f"({tree.node_depth[end] - tree.node_depth[top]:,} earlier tests)")
+        return steps[::-1]
+
+    def _ending(self, top: int, end: int, gaps: frozenset[int]) -> str:
+        steps = self._steps(top, end, gaps)
+        if self._tree.n_children[end]:
+            why = "is missing" if self._tree.feature[end] in gaps else "has a value not seen here"
+            steps.append(self._step(end, why))
+        return "; ".join(steps) or "no tests"
+
+    def whole(self, end: int, gaps: frozenset[int]) -> str:
+        words = self._words
+        return f"{self._ending(0, end, gaps)} => {words.prediction(end)} ({words.support(end)})"
+
+    def blended(
+        self, top: int, parts: list[tuple[int, float]], label: int, gaps: frozenset[int]
+    ) -> str:
+        words = self._words
+        shown = [
+            f"{100 * share:.3g}% {words.prediction(end)} [{self._ending(top, end, gaps)}]"
+            for end, share in heapq.nlargest(MOST_PARTS, parts, key=lambda part: part[1])
+        ]
+        if len(parts) > MOST_PARTS:
+            shown.append(f"and {len(parts) - MOST_PARTS:,} more")
+        outcome = f"{words.classes[label]}, from a blend of {', '.join(shown)}"
+        return f"{self._ending(0, top, gaps)} => {outcome}"
+
+
+def _gaps(matrix: Matrix, tested: Array) -> dict[int, frozenset[int]]:
+    """By row, for the rows that have any."""
+    if isinstance(matrix, np.ndarray):
+        rows, columns = np.isnan(matrix).nonzero()
+    else:
+        cells = matrix.tocoo()
+        rows, columns = cells.row[np.isnan(cells.data)], cells.col[np.isnan(cells.data)]
+    gaps, matter = collections.defaultdict(list), np.isin(columns, tested)
+    for row, column in zip(rows[matter].tolist(), columns[matter].tolist(), strict=True):
+        gaps[row].append(column)
+    return {row: frozenset(found) for row, found in gaps.items()}
+
+
 def _by_paths(words: Wording, matrix: Matrix) -> list[str]:
-    tree, routes = words.tree, Routes(words.tree, matrix)
-    costs, asks = added_test_cost(tree, words.model.costs), functools.cache(words.branches)
-
-    def priced(node: int, text: str) -> str:
-        return f"{words.name(tree.feature[node])} {text}" + f" (cost {amount(costs[node])})" * bool(
-            costs[node]
-        )
-
-    @functools.cache
-    def path_to(node: int) -> list[str]:
-        tests: list[str] = []
-        while node and len(tests) < MOST_TESTS:
-            above = int(tree.parent[node])
-            tests.append(priced(above, asks(above)[node - tree.first_child[above]]))
-            node = above
-        return [f"({tree.node_depth[node]:,} earlier tests)"] * bool(node) + tests[::-1]
-
-    explained, shared = [], set(routes.shared.tolist())
-    for row, node in enumerate(routes.ends.tolist()):
-        tests, ending = path_to(node), f"{words.prediction(node)} ({words.support(node)})"
-        if row in shared:
-            tests = [*tests, priced(node, "is missing")]
-            ends = sorted(routes.parts(row), key=lambda end: -end[1])
-            shown = [
-                f"{share:.0%} {words.prediction(end)} [{'; '.join(path_to(end)[len(tests) - 1 :])}]"
-                for end, share in ends[:3]
-            ]
-            ending = "a blend of " + ", ".join(
-                shown + [f"and {len(ends) - 3} more"] * (len(ends) > 3)
-            )
-        elif tree.n_children[node]:
-            tests = [*tests, priced(node, "has a value without a branch here")]
-        explained.append(f"{'; '.join(tests) or 'no tests'} => {ending}")
+    tree, paths = words.tree, _Paths(words)
+    routes, gaps = Routes(tree, matrix), _gaps(matrix, tree.feature)
+    labels = first_best(routes.blend_shared(tree.scores))
+    label_of_shared = dict(zip(routes.shared.tolist(), labels.tolist(), strict=True))
+    whole, explained = functools.cache(paths.whole), []
+    for row, end in enumerate(routes.ends.tolist()):
+        if row in label_of_shared:
+            explained.append(paths.blended(end, routes.parts(row), label_of_shared[row], gaps[row]))
+        else:
+            explained.append(whole(end, gaps.get(row, frozenset())))
     return explained
 
 
 def _by_words(words: Wording, predictor: LinearPredictor, matrix: Matrix) -> list[str]:
+    """The words that most widen the best class's lead over the next."""
     if len(words.classes) < 2:
         return ["there is only one class"] * matrix.shape[0]
-    counts, scores, explained = sparse.csr_array(as_counts(matrix)), predictor.scores(matrix), []
-    for row, best in enumerate(first_best(scores)):
-        rival = np.where(np.arange(scores.shape[1]) == best, -np.inf, scores[row]).argmax()
+    counts, scores = sparse.csr_array(as_counts(matrix)), predictor.scores(matrix)
+    winners = first_best(scores)
+    scores[np.arange(len(scores)), winners] = -np.inf
+    explained = []
+    for row, (best, rival) in enumerate(zip(winners, scores.argmax(axis=1), strict=True)):
         cells = slice(counts.indptr[row], counts.indptr[row + 1])
         columns = counts.indices[cells]
-        pull = counts.data[cells] * (
-            predictor.coefficients[columns, best] - predictor.coefficients[columns, rival]
-        )
-        strongest = [
-            place for place in np.argsort(-pull, kind="stable")[:MOST_WORDS] if pull[place] > 0
-        ]
-        reasons = ", ".join(
-            f"{words.name(columns[place])} +{pull[place]:.2f}" for place in strongest
-        )
-        explained.append(
-            f"for {words.classes[best]} over {words.classes[rival]}: "
-            + (reasons or "the prior decides")
-        )
+        lead = predictor.coefficients[columns, best] - predictor.coefficients[columns, rival]
+        pull = counts.data[cells] * lead
+        strongest = np.argsort(-pull, kind="stable")[:MOST_WORDS]
+        reasons = [f"{words.name(columns[at])} +{pull[at]:.2f}" for at in strongest if pull[at] > 0]
+        why = ", ".join(reasons) or "the prior decides"
+        explained.append(f"{words.classes[best]} over {words.classes[rival]}: {why}")
     return explained

@@ -3,86 +3,90 @@
 import math
 from importlib import resources
 
-import numpy as np
-
-from graftree.errors import GraftreeError
 from graftree.model import Model
+from graftree.render.exporting import (
+    missing_names,
+    missing_numbers,
+    missing_texts,
+    tested_features,
+    tree_to_export,
+    word_sources,
+)
 from graftree.tree.tree import IS_MISSING, PRESENCE, THRESHOLD, Tree
 
 
-def tree_to_export(model: Model, language: str) -> Tree:
-    if model.predicting_tree is None:
-        raise GraftreeError(
-            f"The {language} format holds a tree, "
-            "but in this model the tree only weighs the columns "
-            "for another classifier, such as naive Bayes. Predict from the model file instead."
-        )
-    return model.predicting_tree
+def as_python(model: Model) -> str:
+    tree, words = tree_to_export(model, "python"), word_sources(model)
+    classes = [str(each) if isinstance(each, str) else each for each in model.classes.tolist()]
+    lines = [_template("predictor.py.txt"), ""]
+    if words:
+        lines += [_template("words.py.txt"), "", *_vectorizer(model)]
+    lines += [
+        f"CLASSES = {classes!a}",
+        f"MISSING_TEXTS = {missing_texts(model)!a}",
+        f"MISSING_NUMBERS = [{', '.join(map(_number, missing_numbers(model)))}]",
+        "\n# By number: the name, how a value is read, and what that reader needs to know",
+        "COLUMNS = {",
+        *(f"    {each}: {_column(model, each, words)}," for each in tested_features(tree)),
+        "}",
+        "\n# The training weight, the scores by class, and any split: its column, test, operand,",
+        "# branch for a missing value, and children",
+        "NODES = [",
+        *(f"    {_node(tree, node)}," for node in range(tree.n_nodes)),
+        "]\n",
+    ]
+    return "\n".join(lines)
+
+
+def _template(name: str) -> str:
+    return (resources.files("graftree.render") / "templates" / name).read_text("utf-8")
 
 
 def _number(value: float) -> str:
     return repr(value) if math.isfinite(value) else f"float('{value}')"
 
 
-def as_python(model: Model) -> str:
-    tree, schema = tree_to_export(model, "python"), model.schema
-    vectorizer = schema.vectorizer
-    word_of = [
-        (column.name, word)
-        for column in schema.inputs
-        if column.kind == "text"
-        for word in column.values
+def _vectorizer(model: Model) -> list[str]:
+    options = model.schema.vectorizer
+    stop_words = sorted(options.build().get_stop_words() or ())
+    return [
+        f"ANALYZER, SIZES = {options.analyzer!a}, {tuple(options.ngram_range)}",
+        f"LOWERCASE, STRIP_ACCENTS = {options.lowercase}, {options.strip_accents!a}",
+        f"BINARY = {options.binary}",
+        f"TOKEN_PATTERN = {options.token_pattern!a}",
+        f"STOP_WORDS = set({stop_words!a})",
     ]
-    plain_words = (
-        vectorizer.analyzer == "word"
-        and vectorizer.ngram_range == (1, 1)
-        and not vectorizer.strip_accents
-    )
-    if word_of and not plain_words:
-        raise GraftreeError(
-            "The python format can count single words, "
-            "but not n-grams or words stripped of accents."
-        )
-    n_plain, columns = len(schema.features) - len(word_of), []
-    for feature in np.unique(tree.feature[tree.feature >= 0]).tolist():
-        column = schema.features[feature]
-        described = (column.name, column.kind, column.values)
-        if feature >= n_plain:
-            described = (word_of[feature - n_plain][0], "word", word_of[feature - n_plain][1:])
-        columns.append(f"    {feature}: {described!a},")
-    nodes = []
-    for node in range(tree.n_nodes):
-        scores = {label: score for label, score in enumerate(tree.scores[node].tolist()) if score}
-        test = {
-            THRESHOLD: f"'<=', {_number(float(tree.threshold[node]))}",
-            PRESENCE: "'zero', None",
-            IS_MISSING: "'missing', None",
-        }.get(tree.test[node])
-        if tree.n_values[node]:
-            groups = enumerate(tree.branch_values(node))
-            test = f"'in', { {code: branch for branch, codes in groups for code in codes} }"
-        split = (
-            f"({tree.feature[node]}, {test}, {tree.missing_branch[node]}, {tree.children(node)})"
-            if test
-            else None
-        )
-        nodes.append(f"    ({float(tree.weight[node])!r}, {scores}, {split}),")
-    source = (resources.files("graftree.render") / "templates" / "predictor.py.txt").read_text(
-        "utf-8"
-    )
-    return source + "\n".join(
-        [
-            f"\n\nCLASSES = {model.classes.tolist()!a}",
-            *[f"WORDS = {(vectorizer.token_pattern, vectorizer.lowercase, vectorizer.binary)!a}"]
-            * bool(word_of),
-            "\n# By number: the name, the kind, and the nominal values",
-            "COLUMNS = {",
-            *columns,
-            "}",
-            "\n# The training weight, the scores by class, and any split: its column, test,",
-            "# operand, branch for a missing value, and children",
-            "NODES = [",
-            *nodes,
-            "]\n",
-        ]
-    )
+
+
+def _column(model: Model, feature: int, words: dict[int, tuple[str, str]]) -> str:
+    column = model.schema.features[feature]
+    if feature in words:
+        name, word = words[feature]
+        return f"({name!a}, _count, {str(word)!a})"
+    if column.kind == "nominal":
+        codes = {str(value): code for code, value in enumerate(column.values)}
+        return f"({column.name!a}, _code, {codes | dict.fromkeys(missing_names(model, column))!a})"
+    if column.kind == "date":
+        return f"({column.name!a}, _seconds, {column.date_format!a})"
+    return f"({column.name!a}, _number, None)"
+
+
+def _node(tree: Tree, node: int) -> str:
+    scores = {label: score for label, score in enumerate(tree.scores[node].tolist()) if score}
+    split = "None"
+    if children := tree.children(node):
+        test = _test(tree, node)
+        split = f"({tree.feature[node]}, {test}, {tree.missing_branch[node]}, {children})"
+    return f"({float(tree.weight[node])!r}, {scores}, {split})"
+
+
+def _test(tree: Tree, node: int) -> str:
+    if tree.test[node] == THRESHOLD:
+        return f"'<=', {_number(float(tree.threshold[node]))}"
+    if tree.test[node] == PRESENCE:
+        return "'zero', None"
+    if tree.test[node] == IS_MISSING:
+        return "'missing', None"
+    groups = enumerate(tree.branch_values(node))
+    branch_of = {code: branch for branch, codes in groups for code in codes}
+    return f"'in', {branch_of}"

@@ -1,157 +1,153 @@
 """A tree as one scalar SQL expression, for `SELECT <it> FROM t`.
 
 SQLite nests only about 20 CASEs. So one CASE follows a whole path, always into the largest
-subtree, and only the smaller ones nest: at most log2(leaves) deep. A row that a missing value
-shares out makes that CASE give NULL, and a recursive subquery then blends the leaves' scores.
+subtree, and only the smaller ones nest. That CASE gives NULL for a row that a missing value shares
+out, or that would nest too deep. A recursive subquery then walks the tree and blends the scores.
 """
 
-import collections
-import math
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
 from graftree.errors import GraftreeError
 from graftree.model import Model
-from graftree.render.python import tree_to_export
+from graftree.render.exporting import tested_features, tree_to_export, word_sources
+from graftree.render.sql_cells import alias, cells, listed, literal, real
 from graftree.tree.tree import IS_MISSING, PRESENCE, SHARED, STAYS, THRESHOLD
 
-MOST_NODES = 60_000  # which keeps the nesting under 16
+MOST_NODES, MOST_COLUMNS = 60_000, 2_000
+NODES_IN_A_CASE = 150  # its WHENs are tried one by one
+ROWS_IN_A_LIST = 20_000  # SQLite builds no index on a list of more than 32,767
+MOST_NESTING = 9  # which leaves room for the query around it
 
-
-def literal(value: Any) -> str:
-    if isinstance(value, str):
-        if "\0" in value:
-            raise GraftreeError(f"SQL text cannot hold the zero character in {value!r}.")
-        return "'" + value.replace("'", "''") + "'"
-    if isinstance(value, float):
-        return f"{value:.16e}" if math.isfinite(value) else "-9e999" if value < 0 else "9e999"
-    return str(value).upper()
+_WALK = """WITH RECURSIVE
+  edges(parent, number, child, share) AS ({edges}),
+  scores(leaf, class, score) AS ({scores}),
+  walk(node, weight, branch) AS (
+    SELECT -1, CAST(1 AS DOUBLE PRECISION), 0 UNION ALL
+    SELECT child, weight * CASE branch WHEN {shared} THEN share ELSE 1 END, CASE
+    {branches}
+    ELSE {stays} END
+    FROM walk JOIN edges ON parent = node WHERE branch IN ({shared}, number)),
+  totals(label, total, best) AS (
+    SELECT class, SUM(weight * score), MAX(SUM(weight * score)) OVER ()
+    FROM walk JOIN scores ON leaf = node WHERE branch = {stays} GROUP BY class)
+  SELECT CASE MIN(label) {labels} END
+  FROM totals WHERE total >= best - 1e-10 * ABS(best)"""
 
 
 def as_sql(model: Model) -> str:
-    return _Writer(model).expression()
+    tree = tree_to_export(model, "sql")
+    features = tested_features(tree)
+    if word_sources(model).keys() & features:
+        raise GraftreeError(
+            "SQL cannot split text into words, which this tree tests. The python format can."
+        )
+    if tree.n_nodes > MOST_NODES or len(features) > MOST_COLUMNS:
+        raise GraftreeError(
+            f"The tree has {tree.n_nodes:,} nodes and tests {len(features):,} of the columns, but "
+            f"the sql format holds {MOST_NODES:,} nodes and {MOST_COLUMNS:,} columns. "
+            "Prune it, or use the python format."
+        )
+    writer = _Writer(model)
+    choice = writer.cases(0)
+    if not features:
+        return f"{choice}\n"
+    if writer.needs_walk:
+        choice = f"COALESCE({choice},\n({writer.walk()}))"
+    return f"(SELECT {choice}\nFROM ({cells(model, features)}) AS cells)\n"
+
+
+def _table(rows: list[str]) -> str:
+    lists = [
+        "VALUES\n    " + ",\n    ".join(rows[first : first + ROWS_IN_A_LIST])
+        for first in range(0, len(rows), ROWS_IN_A_LIST)
+    ]
+    return " UNION ALL\n    ".join(f"SELECT * FROM ({each}) AS part" for each in lists)
 
 
 class _Writer:
     def __init__(self, model: Model) -> None:
-        self.tree, self.features = tree_to_export(model, "sql"), model.schema.features
+        self.model = model
+        self.tree = tree_to_export(model, "sql")
         self.labels = [literal(label) for label in model.classes.tolist()]
-        self.names = [column.name.lower() for column in model.schema.inputs]
         self.size = self.tree.sum_up(np.ones(self.tree.n_nodes))
-        if any(column.kind == "text" for column in model.schema.inputs):
-            raise GraftreeError("SQL cannot split text into words, which this tree tests.")
-        if self.tree.n_nodes > MOST_NODES:
-            raise GraftreeError(
-                f"The tree has {self.tree.n_nodes:,} nodes, "
-                f"and the sql format holds {MOST_NODES:,}. Prune it."
-            )
-        counted = collections.Counter(self.names)
-        for feature in np.unique(self.tree.feature[self.tree.feature >= 0]):
-            if counted[self.names[feature]] > 1:
-                raise GraftreeError(
-                    "SQL ignores case, so it cannot tell the columns named "
-                    f"{self.names[feature]!r} apart."
-                )
+        self.needs_walk = False
 
-    def expression(self) -> str:
-        whole = self._subtree(0, "")
-        if not (self.tree.missing_branch == SHARED).any():
-            return whole + "\n"
-        return f"COALESCE({whole},\n({self._blended()}))\n"
-
-    def _outcomes(self, node: int) -> list[tuple[str, int]]:
-        """Conditions of which exactly one is true of any row, each with its branch."""
-        tree, column = self.tree, self.features[self.tree.feature[node]]
-        name = '"' + literal(column.name)[1:-1].replace("''", "'").replace('"', '""') + '"'
-        if column.kind == "date":
-            name = f"CAST(strftime('%s', {name}) AS REAL)"
-        missing = [(f"{name} IS NULL", int(tree.missing_branch[node]))]
+    def _conditions(self, node: int) -> dict[int, str]:
+        """By branch. Exactly one is true of any row."""
+        tree, feature = self.tree, int(self.tree.feature[node])
+        name = alias(self.model, feature)
         if tree.test[node] == IS_MISSING:
-            return [*missing, (f"{name} IS NOT NULL", 1)]
-        if tree.test[node] == PRESENCE:
-            return [*missing, (f"{name} = 0", 0), (f"{name} <> 0", 1)]
-        if tree.test[node] == THRESHOLD:
-            cut = literal(float(tree.threshold[node]))
-            return [*missing, (f"{name} <= {cut}", 0), (f"{name} > {cut}", 1)]
-        spellings: dict[str, str] = {}
-        if set(column.values) <= {"true", "false"}:  # which SQLite stores as 1 and 0
-            name, spellings = (
-                f"CAST({name} AS TEXT)",
-                {"true": "'true', '1'", "false": "'false', '0'"},
-            )
-        lists = [
-            ", ".join(
-                spellings.get(column.values[code]) or literal(column.values[code]) for code in codes
-            )
-            for codes in tree.branch_values(node)
-            if codes
-        ]
-        known = [(f"{name} IN ({values})", branch) for branch, values in enumerate(lists)]
-        return [*missing, *known, (f"{name} NOT IN ({', '.join(lists)})", STAYS)]
+            known = {1: f"{name} IS NOT NULL"}
+        elif tree.test[node] == PRESENCE:
+            known = {0: f"{name} = 0", 1: f"{name} <> 0"}
+        elif tree.test[node] == THRESHOLD:
+            cut = real(float(tree.threshold[node]))
+            known = {0: f"{name} <= {cut}", 1: f"{name} > {cut}"}
+        else:
+            values = self.model.schema.features[feature].values
+            groups = [[values[code] for code in codes] for codes in tree.branch_values(node)]
+            known = {at: f"{name} IN {listed(group)}" for at, group in enumerate(groups) if group}
+            known[STAYS] = f"{name} NOT IN {listed([each for group in groups for each in group])}"
+        missing = int(tree.missing_branch[node])
+        otherwise = f" OR {known[missing]}" if missing in known else ""
+        return known | {missing: f"{name} IS NULL{otherwise}"}
 
-    def _subtree(self, node: int, indent: str) -> str:
-        tree, whens = self.tree, []
+    def cases(self, node: int, nesting: int = 0) -> str:
+        tree, indent, whens = self.tree, "\n" + "  " * (nesting + 1), []
+        if tree.n_children[node] and nesting == MOST_NESTING:
+            return self._left_to_walk()
         while children := tree.children(node):
             largest = int(self.size[children.start : children.stop].argmax())
-            outcomes: dict[int, str] = {}
-            for condition, branch in self._outcomes(node):
-                outcomes[branch] = (
-                    f"{outcomes[branch]} OR {condition}" if branch in outcomes else condition
-                )
-            for branch, condition in outcomes.items():
+            for branch, condition in self._conditions(node).items():
                 if branch != largest:
-                    own = "NULL" if branch == SHARED else self.labels[tree.label[node]]
-                    result = self._subtree(children[branch], indent + "  ") if branch >= 0 else own
-                    whens.append(f"\n{indent}  WHEN {condition} THEN {result}")
+                    whens.append(f"WHEN {condition} THEN {self._result(node, branch, nesting)}")
             node = children[largest]
         label = self.labels[tree.label[node]]
-        return f"CASE{''.join(whens)}\n{indent}  ELSE {label} END" if whens else label
+        return indent.join(["CASE", *whens, f"ELSE {label} END"]) if whens else label
 
-    def _blended(self) -> str:
-        tree, prefix = self.tree, "gt_"
-        while any(name.startswith(prefix) for name in self.names):  # or ours would hide the table's
-            prefix += "_"
-        branch_of, edges = "", ["(-1, 0, 0, 1.0)"]
+    def _result(self, node: int, branch: int, nesting: int) -> str:
+        if branch == SHARED:
+            return self._left_to_walk()
+        if branch == STAYS:
+            return self.labels[int(self.tree.label[node])]
+        return self.cases(self.tree.children(node)[branch], nesting + 1)
+
+    def _left_to_walk(self) -> str:
+        self.needs_walk = True
+        return "NULL"
+
+    def _branches(self) -> Iterator[str]:
+        """The WHENs that give the branch that a row takes at the node `child`."""
+        splits = np.flatnonzero(self.tree.n_children).tolist()
+        for first in range(0, len(splits), NODES_IN_A_CASE):
+            nodes = splits[first : first + NODES_IN_A_CASE]
+            yield f"WHEN child <= {nodes[-1]} THEN CASE child"
+            for node in nodes:
+                whens = [f"WHEN {test} THEN {at}" for at, test in self._conditions(node).items()]
+                yield f"  WHEN {node} THEN CASE {' '.join(whens)} END"
+            yield f"  ELSE {STAYS} END"
+
+    def walk(self) -> str:
+        tree, edges = self.tree, ["(-1, 0, 0, 1e0)"]
         for node in np.flatnonzero(tree.n_children).tolist():
-            whens = " ".join(
-                f"WHEN {condition} THEN {branch}" for condition, branch in self._outcomes(node)
-            )
-            branch_of += f"\n    WHEN {node} THEN CASE {whens} END"
             for branch, child in enumerate(tree.children(node)):
-                share = literal(float(tree.weight[child] / tree.weight[node]))
+                share = real(tree.weight[child] / tree.weight[node])
                 edges.append(f"({node}, {branch}, {child}, {share})")
-        can_end = (tree.n_children == 0) | (tree.n_values > 0)
-        # A class that scores 0 everywhere matters only if others can score less.
-        counts = (tree.scores != 0) | (tree.scores.max(axis=1).min() <= 0) | (tree.scores.min() < 0)
+        can_end = (tree.n_children == 0) | (tree.n_values > 0) | (tree.missing_branch == STAYS)
+        # A score of 0 can be left out if it never wins.
+        zero_can_win = tree.scores.min() < 0 or tree.scores.max(axis=1).min() == 0
+        matters = ((tree.scores != 0) | zero_can_win) & can_end[:, None]
         scores = [
-            f"({node}, {label}, {literal(float(tree.scores[node, label]))})"
-            for node, label in np.argwhere(counts & can_end[:, None]).tolist()
+            f"({node}, {label}, {real(tree.scores[node, label])})"
+            for node, label in np.argwhere(matters).tolist()
         ]
-        parts = {
-            "edges": ",\n    ".join(edges),
-            "scores": ",\n    ".join(scores),
-            "branch_of": branch_of,
-            "labels": " ".join(
-                f"WHEN {number} THEN {label}" for number, label in enumerate(self.labels)
-            ),
-        }
-        return _BLEND.replace("@", prefix).format(**parts, shared=SHARED, stays=STAYS)
-
-
-_BLEND = """WITH RECURSIVE
-  @edges(@parent, @number, @child, @share) AS (VALUES
-    {edges}),
-  @scores(@leaf, @class, @score) AS (VALUES
-    {scores}),
-  @walk(@node, @weight, @branch) AS (
-    SELECT -1, 1.0, 0 UNION ALL
-    SELECT @child, @weight * CASE @branch WHEN {shared} THEN @share ELSE 1 END,
-    CASE @child{branch_of}
-    ELSE {stays} END
-    FROM @walk JOIN @edges ON @parent = @node WHERE @branch IN ({shared}, @number)),
-  @totals(@label, @total, @best) AS (
-    SELECT @class, SUM(@weight * @score), MAX(SUM(@weight * @score)) OVER ()
-    FROM @walk JOIN @scores ON @leaf = @node WHERE @branch = {stays} GROUP BY @class)
-  SELECT CASE MIN(@label) {labels} END
-  FROM @totals WHERE @total >= @best - 1e-10 * ABS(@best)"""
+        return _WALK.format(
+            edges=_table(edges),
+            scores=_table(scores),
+            branches="\n    ".join(self._branches()),
+            labels=" ".join(f"WHEN {at} THEN {label}" for at, label in enumerate(self.labels)),
+            shared=SHARED,
+            stays=STAYS,
+        )

@@ -2,88 +2,123 @@
 
 import collections
 import datetime
-import math
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
+from graftree.arrays import Array
 from graftree.data.frames import EPOCH
 from graftree.data.table import text_of
 from graftree.model import Model
 from graftree.render.escaping import one_line
 from graftree.tree.tree import IS_MISSING, PRESENCE, THRESHOLD, VALUES
 
+SHORT_NUMBER = 10  # characters
+
 
 def amount(weight: float) -> str:
-    return f"{weight:.2f}".rstrip("0").rstrip(".") if 0.1 <= weight < 1e15 else f"{weight:.3g}"
+    if 0.1 <= weight < 1e15:
+        return f"{weight:.2f}".rstrip("0").rstrip(".")
+    return f"{weight:.3g}"
 
 
-def in_full(value: float) -> str:
-    """Every digit, but for the last few units that taking a midpoint can add."""
-    short = f"{value:.12g}"
-    close = value == float(short) or abs(float(short) - value) <= 2 * math.ulp(value)
-    return short if close and float(short) >= value else repr(value)
+def _in_full(value: float) -> str:
+    return repr(value).removesuffix(".0")
+
+
+def _spelled(value: str) -> str:
+    """In quotes if it could be misread in a list."""
+    is_plain = value and value == value.strip() and value.isprintable()
+    return value if is_plain and "," not in value and value[0] not in "'\"" else repr(value)
+
+
+class Ask(NamedTuple):
+    """What a branch asks of the tested column."""
+
+    sign: str  # <=, >, =, != or is
+    operands: list[str]
+    or_missing: bool = False
+
+    def __str__(self) -> str:
+        listed = ", ".join(self.operands)
+        text = f"in {{{listed}}}" if len(self.operands) > 1 else f"{self.sign} {listed}"
+        return f"{text} or missing" if self.or_missing else text
+
+
+MISSING, KNOWN = Ask("is", ["missing"]), Ask("is", ["known"])
 
 
 class Wording:
-    """All the text that it gives is on one line. With `digits`, thresholds are rounded."""
+    """All the text that it gives is on one line. Thresholds are exact, unless `digits` is given."""
 
     def __init__(self, model: Model, digits: int | None = None) -> None:
-        self.model, self.tree, self._digits = model, model.predicting_tree or model.tree, digits
+        self.model = model
+        self.tree = model.predicting_tree or model.tree
         self.features = model.schema.features
         self.classes = [one_line(text_of(label)) for label in model.classes.tolist()]
+        self._digits = digits
 
     def name(self, feature: int) -> str:
         return one_line(self.features[feature].name)
 
     @cached_property
     def _rounded(self) -> dict[tuple[int, float], str]:
-        """Those thresholds that rounding leaves distinct from the column's others."""
-        tree, by_text = self.tree, collections.defaultdict(set)
-        for node in np.flatnonzero(tree.test == THRESHOLD) if self._digits else ():
-            value = float(tree.threshold[node])
-            text = f"{value:.0f}" if 1e5 <= abs(value) < 1e12 else f"{value:.{self._digits}g}"
-            by_text[int(tree.feature[node]), text].add(value)
-        return {(key[0], min(cuts)): key[1] for key, cuts in by_text.items() if len(cuts) == 1}
+        """The long thresholds that rounding leaves distinct from the column's others."""
+        if self._digits is None:
+            return {}
+        tree, alike = self.tree, collections.defaultdict(set)
+        for node in np.flatnonzero(tree.test == THRESHOLD):
+            cut = float(tree.threshold[node])
+            text = f"{cut:.0f}" if 1e4 <= abs(cut) < 1e12 else f"{cut:.{self._digits}g}"
+            alike[int(tree.feature[node]), text].add(cut)
+        return {
+            (feature, cut): text
+            for (feature, text), (cut, *others) in alike.items()
+            if not others and len(_in_full(cut)) > SHORT_NUMBER
+        }
 
     def number(self, feature: int, value: float) -> str:
-        if self.features[feature].kind == "date" and -6e10 < value < 2.5e11:
+        is_in_calendar = -6e10 < value < 2.5e11
+        if self.features[feature].kind == "date" and is_in_calendar:
             return str(EPOCH + datetime.timedelta(seconds=value)).removesuffix(" 00:00:00")
-        return self._rounded.get((feature, value)) or in_full(float(value))
+        return self._rounded.get((feature, value)) or _in_full(float(value))
 
-    def among(self, feature: int, codes: list[int]) -> str:
-        """`= a`, or `in {a, b}`."""
-        values = [self.features[feature].values[code] for code in codes]
-        shown = [
-            repr(value) if value != value.strip() or not value or "," in value else one_line(value)
-            for value in values
-        ]
-        return f"= {shown[0]}" if len(shown) == 1 else f"in {{{', '.join(shown)}}}"
+    def among(self, feature: int, codes: list[int]) -> Ask:
+        values = self.features[feature].values
+        return Ask("=", [_spelled(str(values[code])) for code in codes])
 
     def takes_missing(self, node: int, branch: int) -> bool:
         """Said only of columns that had missing values in training."""
-        tree = self.tree
-        return bool(
-            tree.missing_branch[node] == branch and tree.feature[node] in self.model.incomplete
-        )
+        is_incomplete = self.tree.feature[node] in self.model.incomplete
+        return bool(is_incomplete and self.tree.missing_branch[node] == branch)
 
-    def branches(self, node: int) -> list[str]:
-        """What each branch asks of the tested column, such as `<= 2.5`."""
+    def asks(self, node: int) -> list[Ask]:
+        """[branch]"""
         tree, feature = self.tree, int(self.tree.feature[node])
         if tree.test[node] == IS_MISSING:
-            return ["is missing", "is known"]
+            return [MISSING, KNOWN]
         if tree.test[node] == VALUES:
-            asks = [self.among(feature, codes) for codes in tree.branch_values(node) if codes]
+            asks = [self.among(feature, codes) for codes in tree.branch_values(node)]
         elif tree.test[node] == PRESENCE:
-            asks = ["= 0", "!= 0"]
+            asks = [Ask("=", ["0"]), Ask("!=", ["0"]), Ask("=", [])]
         else:
             cut = self.number(feature, tree.threshold[node])
-            asks = [f"<= {cut}", f"> {cut}"]
-        asks = [
-            ask + " or missing" * self.takes_missing(node, branch)
-            for branch, ask in enumerate(asks)
+            asks = [Ask("<=", [cut]), Ask(">", [cut]), Ask("=", [])]
+        # A branch that takes no value is the one for missing values.
+        return [
+            ask._replace(or_missing=self.takes_missing(node, branch)) if ask.operands else MISSING
+            for branch, ask in enumerate(asks[: tree.n_children[node]])
         ]
-        return asks + ["is missing"] * (int(tree.n_children[node]) - len(asks))
+
+    def branches(self, node: int) -> list[str]:
+        """[branch] such as `<= 2.5`."""
+        return [str(ask) for ask in self.asks(node)]
+
+    def conditions(self, node: int) -> list[str]:
+        """[branch] such as `width <= 2.5`."""
+        name = self.name(self.tree.feature[node])
+        return [f"{name} {ask}" for ask in self.asks(node)]
 
     def support(self, node: int) -> str:
         """Such as `49 of 54`: the weight of the predicted class, and of the node."""
@@ -93,11 +128,16 @@ class Wording:
     def prediction(self, node: int) -> str:
         return self.classes[int(self.tree.label[node])]
 
+    @cached_property
+    def n_leaves_below(self) -> list[int]:
+        """[node]"""
+        return list(self.tree.sum_up(self.tree.n_children == 0).astype(int).tolist())
+
     def size(self) -> str:
         tree = self.tree
-        splits = f"{tree.n_splits:,} split{'s' * (tree.n_splits != 1)}"
-        leaves = f"{tree.n_leaves:,} {'leaves' if tree.n_splits else 'leaf'}"
-        return f"{splits}, {leaves}, depth {tree.depth:,}"
+        splits = "split" if tree.n_splits == 1 else "splits"
+        leaves = "leaf" if tree.n_leaves == 1 else "leaves"
+        return f"{tree.n_splits:,} {splits}, {tree.n_leaves:,} {leaves}, depth {tree.depth:,}"
 
     def role(self) -> str:
         """Empty if the tree is what predicts."""
@@ -108,10 +148,13 @@ class Wording:
         job = "only weighs the columns" if self.tree.n_splits else "plays no part"
         return f"The tree {job}: {one_line(str(name))} predicts."
 
-    def heaviest_columns(self, most: int) -> list[tuple[str, float, int | None]]:
-        """Name, weight and least depth (the root is 1); nothing if all weights are equal."""
-        weights, tree = self.model.feature_weights, self.model.tree
+    def heaviest_columns(self, weights: Array, most: int) -> list[tuple[str, float, int | None]]:
+        """Name, weight and least depth (the root is 1), leaving out the untested lightest."""
+        tree = self.model.tree
         tested, first = np.unique(tree.feature, return_index=True)
         depth = dict(zip(tested.tolist(), (tree.node_depth[first] + 1).tolist(), strict=True))
-        order = np.argsort(-weights, kind="stable")[:most].tolist() if np.ptp(weights) else []
-        return [(self.name(column), float(weights[column]), depth.get(column)) for column in order]
+        return [
+            (self.name(column), float(weights[column]), depth.get(column))
+            for column in np.argsort(-weights, kind="stable")[:most].tolist()
+            if column in depth or weights[column] > weights.min()
+        ]
