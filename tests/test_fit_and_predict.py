@@ -76,6 +76,12 @@ def test_rows_that_do_not_suit_the_model_get_one_error(predict, text, message):
     assert message in finished.err and finished.err.count("\n") == 1
 
 
+def test_awkward_names_and_values_survive(predict):
+    values = ["a,a", "x y", "<b>", "$5$", "it's", "是"]
+    train = as_text([['是, "<b>"', "class"], *zip(values, "pqrstu", strict=True)])
+    assert predictions(predict(train, train=train, fitting=[])) == list("pqrstu")
+
+
 def test_an_unseen_value_gets_a_class_and_a_remark(predict):
     finished = predict("size,colour\n1,pink\n")
     assert predictions(finished) == ["a"]

@@ -151,6 +151,11 @@ def test_a_workbook_keeps_its_dates_and_truth_values(tmp_path):
     )
 
 
+def test_a_decimal_comma_applies_only_to_numbers_typed_as_text(tmp_path):
+    path = workbook(tmp_path / "t.xlsx", S=[["x", "class"], [1.234, "a"], ["1,234", "b"]])
+    assert columns_of(read_data(path, decimal=","))["x"] == ("numeric", [1.234, 1.234])
+
+
 def test_a_workbook_with_several_tables_needs_a_sheet(tmp_path):
     path = workbook(tmp_path / "t.xlsx", Notes=[["Read me"]], Old=ROWS[:2], New=ROWS)
     with pytest.raises(DataError, match="Several sheets hold tables: 'Old', 'New'"):
@@ -250,6 +255,14 @@ def test_openml_gives_its_own_target_by_number_or_name(openml):
     frame = frame.astype({"class": "category"})[["class", "age", "home town"]]
     openml[7] = openml["towns"] = Bunch(frame=frame, data=frame, target_names=["class"])
     assert contents_of(read_data("openml:7")) == contents_of(read_data("openml:towns")) == EXPECTED
+
+
+def test_of_several_openml_targets_one_must_be_named(openml):
+    frame = pytest.importorskip("pandas").DataFrame(ROWS[1:], columns=ROWS[0])
+    openml[7] = Bunch(frame=frame, data=frame, target_names=["home town", "class"])
+    with pytest.raises(DataError, match="several targets: 'home town', 'class'"):
+        read_data("openml:7")
+    assert read_data("openml:7", "class", drop="home town").feature_names == ["age"]
 
 
 def test_sparse_openml_data_stay_sparse(openml):

@@ -97,7 +97,7 @@ def read_rows(source: str | os.PathLike[str], options: ReadOptions, schema: Sche
 def name_of(source: str | os.PathLike[str]) -> str:
     if is_remote(source):
         return str(source).removeprefix("sklearn:")
-    path = Path(source).resolve()
+    path = Path(os.path.abspath(source))
     return path.name if path.is_dir() else unpacked_name(path).stem
 
 
@@ -116,7 +116,7 @@ def _read_format(source: str | os.PathLike[str], request: Request) -> Contents:
     if is_remote(source):
         from graftree.data.readers.collections import read_remote
 
-        return read_remote(str(source))
+        return read_remote(str(source), request)
     if path.is_dir():
         from graftree.data.readers.collections import read_folder
 
@@ -148,7 +148,7 @@ def _format_of(path: Path, options: ReadOptions) -> Format | None:
     """By the file's name. None leaves it to the first lines."""
     suffix = suffix_of(path)
     if suffix in (*TURNEY_SUFFIXES, ".delay"):
-        raise DataError(f"{path} is one of Turney's files on the costs of tests, not a data set.")
+        raise DataError(f"{path} is by its suffix a file of costs, not a data set.")
     if suffix in _OTHER_SUFFIXES:
         raise DataError(
             f"{path}: {suffix} files are not read. "

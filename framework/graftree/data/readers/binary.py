@@ -93,7 +93,7 @@ def _grid(sheet: Any, request: Request) -> Grid:
     first_line = sheet.start[0] + 1 if sheet.start else 1
     lines, rows = [], []
     for line, cells in enumerate(sheet.to_python(), first_line):
-        row = [_spelled(cell) for cell in cells]
+        row = [_spelled(cell, request.options.decimal or ".") for cell in cells]
         if not is_blank(row):
             lines.append(line)
             rows.append(row)
@@ -104,16 +104,13 @@ def _grid(sheet: Any, request: Request) -> Grid:
     columns = [pl.Series(values=cells, dtype=pl.String) for cells in by_column]
     grid = with_header(columns, lines[n_titles:], request)
     grid.notes += title_notes(lines[:n_titles])
-    if (
-        not request.labelled
-        and len(grid.lines)
-        and grid.lines[-1] - grid.lines[0] >= len(grid.lines)
-    ):
+    has_gaps = (np.diff(grid.lines) > 1).any()
+    if has_gaps and not request.labelled:
         grid.notes.append("its empty rows get no prediction")
     return grid
 
 
-def _spelled(cell: object) -> str:
+def _spelled(cell: object, decimal: str) -> str:
     if isinstance(cell, datetime.date):
         return cell.isoformat()
-    return text_of(cell)
+    return text_of(cell).replace(".", decimal) if isinstance(cell, float) else text_of(cell)

@@ -10,19 +10,19 @@ from scipy import sparse
 from graftree.data.frames import as_table
 from graftree.data.readers.options import Contents, Request
 from graftree.data.table import Column, Table, canonical, coded
-from graftree.errors import DataError, suggestion
+from graftree.errors import DataError, listing, suggestion
 from graftree.files import read_text
 
 BUNDLED = ("breast_cancer", "digits", "iris", "wine")
 _LITTER = ("__MACOSX", "Thumbs.db", "desktop.ini")
 
 
-def read_remote(source: str) -> Contents:
+def read_remote(source: str, request: Request) -> Contents:
     from sklearn import datasets
 
     site, _, name = source.partition(":")
     if site == "openml":
-        return _from_openml(name)
+        return _from_openml(name, request)
     if name not in BUNDLED:
         raise DataError(f"scikit-learn bundles no data set {name!r}. {suggestion(name, BUNDLED)}")
     bunch = getattr(datasets, f"load_{name}")()
@@ -34,17 +34,23 @@ def read_remote(source: str) -> Contents:
     return Contents(Table.of([*columns, (Column("class"), bunch.target)], len(bunch.target)))
 
 
-def _from_openml(identifier: str) -> Contents:
+def _from_openml(identifier: str, request: Request) -> Contents:
     from sklearn.datasets import fetch_openml
 
     which = {"data_id": int(identifier)} if identifier.isdecimal() else {"name": identifier}
     try:
-        bunch = fetch_openml(**which, n_retries=1)
+        # The default parser takes pandas' guesses, and so fails on nominal values that are numbers.
+        bunch = fetch_openml(**which, n_retries=1, parser="liac-arff")
     except ImportError as error:
         message = "Reading from OpenML needs graftree's `openml` extra: pip install pandas"
         raise DataError(message) from error
     except (OSError, ValueError) as error:
         raise DataError(f"Cannot fetch openml:{identifier}: {error}") from error
+    if len(bunch.target_names) > 1 and request.labelled and request.options.target is None:
+        raise DataError(
+            f"openml:{identifier} has several targets: {listing(bunch.target_names)}. "
+            "Name one as `target`, and `drop` the others."
+        )
     target = bunch.target_names[0] if bunch.target_names else None
     if not sparse.issparse(bunch.data):
         return Contents(as_table(bunch.frame), target=target)
