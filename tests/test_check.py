@@ -173,6 +173,19 @@ def test_each_check_fails_on_the_fault_that_it_is_for(component, check, message,
         assert fault.endswith(f"Smallest table, counts[branch][class]: {table}")
 
 
+def test_checking_a_notebooks_function_leaves_it_reading_the_notebooks_variables():
+    notebook = {"__name__": "__main__", "graftree": graftree, "SCALE": 1}
+    exec("scaled = graftree.criterion(lambda splits: SCALE * splits.weight)", notebook)
+    graftree.check(notebook["scaled"])
+    notebook["SCALE"] = 3
+    assert graftree.try_criterion(notebook["scaled"], [[1, 0], [0, 1]]) == 6
+
+
+def test_a_required_parameter_that_cannot_be_guessed_is_asked_for():
+    with pytest.raises(graftree.ConfigError, match="--set limit=VALUE"):
+        graftree.check(graftree.stopping(lambda nodes, limit: nodes.weight < limit))
+
+
 def test_a_component_may_refuse_some_data():
     assert not faults_of(Refusing(most_classes=2))
 

@@ -1,6 +1,7 @@
 """The conformance checks for any component. A fault comes with the smallest table that shows it."""
 
 import contextlib
+import copy
 import functools
 import time
 from collections.abc import Callable
@@ -83,12 +84,14 @@ def _determinism(subject: Subject) -> None:
 
 def _pickling(subject: Subject) -> None:
     try:
-        copied = cloudpickle.loads(cloudpickle.dumps(subject.component))
+        cloudpickle.dumps(subject.component)
+        # The same protocol as loading it, which here would cut a notebook's class off from the
+        # notebook's variables.
+        copied = attrs.evolve(subject, component=copy.deepcopy(subject.component))
     except Exception as error:
         raise Fault(f"It cannot be pickled, so it cannot reach a worker: {error}") from None
-    copy = attrs.evolve(subject, component=copied)
-    tables = samples.filled()[::6]
-    _same("It gives other results after being pickled.", subject.on_table, copy.on_table, tables)
+    message = "It gives other results after being pickled."
+    _same(message, subject.on_table, copied.on_table, samples.filled()[::6])
 
 
 def _padding(subject: Subject) -> None:
@@ -145,7 +148,7 @@ def _look_for_a_peak(hooks: Hooks, runs: Array) -> None:
 
 def checks_for(subject: Subject) -> dict[str, Callable[[Subject], None]]:
     """By name, functions that raise a `Fault`. The first shows that it runs at all."""
-    checks = {
+    checks: dict[str, Callable[[Subject], None]] = {
         "shapes, NaNs and unchanged inputs": _shapes,
         "one class, in a branch or in the data": _one_class,
         "fractional weights": _fractional_weights,
@@ -158,7 +161,7 @@ def checks_for(subject: Subject) -> dict[str, Callable[[Subject], None]]:
         checks["independence from batching"] = _batching
     if getattr(subject.component, "convex", False) and subject.role in ("criterion", "wrapper"):
         checks["the claim of convex"] = _convexity
-    return dict(checks)
+    return checks
 
 
 def slowness(subject: Subject) -> float | None:

@@ -1,6 +1,7 @@
 """Running the checks on a component, a file or a package, from pytest or the command line."""
 
 import os
+import textwrap
 import typing
 import warnings
 from collections.abc import Mapping
@@ -34,11 +35,15 @@ class CheckReport:
         lines = [f"{self.title}: {'passed' if self.passed else 'FAILED'}"]
         said = set()
         for name, fault in self.faults.items():
-            lines.append(f"  {'FAIL' if fault else 'ok  '}  {name}")
-            gist = (fault or "").partition("\n")[0].partition(" for the counts")[0]
-            if fault and gist not in said:  # one slip often fails several checks
-                lines += [f"          {line}" for line in fault.split("\n")]
-                said.add(gist)
+            if not fault:
+                lines.append(f"  ok    {name}")
+                continue
+            gist = fault.partition("\n")[0].partition(" for the counts")[0]
+            if gist in said:  # one slip often fails several checks
+                lines.append(f"  FAIL  {name}: likewise")
+            else:
+                lines += [f"  FAIL  {name}", textwrap.indent(fault, " " * 10)]
+            said.add(gist)
         if self.slowness:
             lines.append(f"  speed: {self.slowness:.1f}× the time of the built-in entropy")
         return "\n".join(lines)
@@ -89,7 +94,7 @@ def subjects_of(target: Any, parameters: Mapping[str, Any]) -> list[Subject]:
     subjects = []
     for role, each in found:
         own = {name: value for name, value in parameters.items() if name in _fields(each)}
-        settings = {"name": each} | _stand_ins(each) | own
+        settings = {"name": each} | _stand_ins(each, own) | own
         subjects.append(Subject(role, Draft().component(role, settings)))
     return subjects
 
@@ -102,14 +107,20 @@ def _fields(component: Any) -> dict[str, Any]:
     return {field.alias: field for field in attrs.fields(_kind(component)) if field.init}
 
 
-def _stand_ins(component: Any) -> dict[str, Any]:
+def _stand_ins(component: Any, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Values for the required parameters that were not given."""
     values = {}
     for name, field in _fields(component).items():
-        if isinstance(component, type) and field.default is attrs.NOTHING:
-            is_annotated = typing.get_origin(field.type) is typing.Annotated
-            kind = typing.get_args(field.type)[0] if is_annotated else field.type
-            if kind in _STAND_INS:
-                values[name] = _STAND_INS[kind]
+        if not isinstance(component, type) or field.default is not attrs.NOTHING or name in given:
+            continue
+        is_annotated = typing.get_origin(field.type) is typing.Annotated
+        kind = typing.get_args(field.type)[0] if is_annotated else field.type
+        if kind not in _STAND_INS:
+            raise ConfigError(
+                f"{name_of(component)} needs a value for {name!r}. Give it a default, or "
+                f"check it with --set {name}=VALUE."
+            )
+        values[name] = _STAND_INS[kind]
     return values
 
 
