@@ -96,6 +96,12 @@ def test_an_impurity_that_sums_the_wrong_axis_fails_even_with_two_classes(axis):
         TreeClassifier("cart", criterion=gini).fit(X[50:], y[50:])
 
 
+@pytest.mark.parametrize("function", [lambda counts: None, lambda counts: counts.sum(axis=1)])
+def test_a_table_criterion_must_give_one_number(function):
+    with pytest.raises(HookError, match="for one table, not one number"):
+        fit(criterion=graftree.table_criterion(function))
+
+
 def test_a_zero_over_zero_that_is_dealt_with_gives_no_warning():
     entropy = graftree.impurity(lambda p: -np.where(p > 0, p * np.log2(p), 0).sum(axis=-1))
     assert fit(criterion=entropy).tree_.split_score[0] == pytest.approx(np.log2(3) - 2 / 3)

@@ -12,8 +12,14 @@ PAGE = (ROOT / "docs" / "hooks.md").read_text("utf-8")
 STUB = (ROOT / "framework" / "graftree" / "__init__.pyi").read_text("utf-8")
 EXAMPLES = "".join(re.findall(r"(?s)```python\n(.*?)```", PAGE))
 DISCOVERY = [name for name in vars(specs.DiscoveryHooks) if name.startswith("graftree_")]
-VIEWS = ["Splits", "Nodes", "BestSplits", "ColumnBests", "TrainingData", "Tree", "Fold"]
-HELPERS = ["TreeEditor", "NodeReport"]
+VIEWS = ["Splits", "Nodes", "TrainingData", "Tree", "Fold"]
+# The titles of the sections on the other classes.
+HOMES = {
+    "BestSplits": "`best`",
+    "ColumnBests": "`best`",
+    "TreeEditor": "Helpers",
+    "NodeReport": "Inspecting a node",
+}
 DECORATED = {
     "label_leaves": "labeling",
     "prune": "pruning",
@@ -44,20 +50,7 @@ def test_every_hook_has_an_example(hook):
     assert signs.get(hook, f"def {hook}(") in EXAMPLES
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        "Splits",
-        "Nodes",
-        "BestSplits",
-        "ColumnBests",
-        "TrainingData",
-        "Tree",
-        "Fold",
-        "TreeEditor",
-        "NodeReport",
-    ],
-)
+@pytest.mark.parametrize("name", [*VIEWS, *HOMES])
 def test_every_attribute_of_a_view_is_in_its_section(name):
     kind = getattr(graftree, name)
     [section] = [part for part in re.split(r"(?m)^#+ ", PAGE) if _introduces(part, name)]
@@ -70,6 +63,4 @@ def test_every_attribute_of_a_view_is_in_its_section(name):
 
 def _introduces(section, name):
     title = section.partition("\n")[0]
-    homes = {"BestSplits": "`best`", "ColumnBests": "`best`", "TreeEditor": "Helpers"}
-    homes["NodeReport"] = "Inspecting a node"
-    return title == homes[name] if name in homes else title.endswith(f": `{name}`")
+    return title == HOMES[name] if name in HOMES else title.endswith(f": `{name}`")

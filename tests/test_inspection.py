@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -78,6 +80,19 @@ def test_a_stopped_leaf_names_its_rule_and_shows_what_it_passed_up():
     report = TreeClassifier("cart", max_depth=1).fit(X, y).inspect(X, y, 2)
     assert report.stopped_by == "stopping 'max_depth'"
     assert report.candidates[0].counts.tolist() == [[0, 49, 5], [0, 1, 45]]
+
+
+def test_the_deepest_node_of_a_chain_is_reached_in_little_memory():
+    chain, labels = np.arange(2000.0)[:, None], np.arange(2000) % 2
+    model = TreeClassifier("cart").fit(chain, labels)
+    assert model.tree_.depth == 1999
+    model.inspect(chain, labels, 2)
+    tracemalloc.start()
+    report = model.inspect(chain, labels, model.tree_.n_nodes - 1)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert report.counts.sum() == 1
+    assert peak < 10e6  # the rows of every node on the way would take 32 MB
 
 
 def test_the_plot_draws_the_curve(tmp_path):

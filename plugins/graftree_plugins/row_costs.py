@@ -20,6 +20,10 @@ class RowCost(graftree.Component):
 
     column: str = "cost"
 
+    @property
+    def _statistic(self) -> str:
+        return f"cost of {self.column}"
+
     @graftree.hookimpl
     def row_statistics(self, data: TrainingData) -> dict[str, Array]:
         cost = data.side[self.column]
@@ -27,14 +31,14 @@ class RowCost(graftree.Component):
             raise graftree.DataError(
                 f"Column {self.column!r} must hold a cost of 0 or more in every row."
             )
-        return {f"cost of {self.column}": cost[:, None] * data.costs.misclassification[data.y]}
+        return {self._statistic: cost[:, None] * data.costs.misclassification[data.y]}
 
     @graftree.hookimpl
     def score_splits(self, splits: Splits) -> Array:
-        by_label = splits.sums[f"cost of {self.column}"]
+        by_label = splits.sums[self._statistic]
         saved = by_label.sum(axis=1).min(axis=1) - by_label.min(axis=2).sum(axis=1)
         return np.asarray(saved / splits.weight)
 
     @graftree.hookimpl
     def label_leaves(self, nodes: Nodes) -> Array:
-        return np.asarray(-nodes.sums[f"cost of {self.column}"] / nodes.weight[:, None])
+        return np.asarray(-nodes.sums[self._statistic] / nodes.weight[:, None])

@@ -168,7 +168,10 @@ def _table_members(function: Function) -> tuple[int, dict[str, Any]]:
     def score_splits(self: Any, splits: Splits) -> Array:
         parameters = parameters_of(self)
         tables = zip(np.ascontiguousarray(splits.counts), splits.sizes > 0, strict=True)
-        return np.array([function(table[filled], **parameters) for table, filled in tables])
+        scores = [function(table[filled], **parameters) for table, filled in tables]
+        if scores and (scores[0] is None or np.ndim(scores[0])):
+            raise BadResult(f"{shortened(repr(scores[0]))} for one table, not one number.")
+        return np.array(scores)
 
     return 1, {"score_splits": hookimpl(score_splits)}
 

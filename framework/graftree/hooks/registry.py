@@ -187,11 +187,7 @@ def find_preset(name: str, experiment: bool = False) -> Path:
 def _offers(provider: Provider, what: str) -> Mapping[str, type | Path]:
     if what in ("preset", "experiment"):
         return provider.preset_files("experiments" if what == "experiment" else "")
-    return {
-        name: kind
-        for (role, name), kind in provider.components.items()
-        if what in (role, "component")
-    }
+    return {name: kind for (role, name), kind in provider.components.items() if role == what}
 
 
 def same_name(one: str, other: str) -> bool:

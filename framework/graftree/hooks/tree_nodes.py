@@ -9,6 +9,8 @@ from graftree.tree.editing import TreeEditor
 from graftree.tree.routing import Routes
 from graftree.tree.tree import Tree
 
+MOST_COPIES_OF_THE_ROWS = 64  # that are remembered; a very deep tree would otherwise fill memory
+
 
 def nodes_of(tree: Tree, data: TrainingData) -> Nodes:
     """All the nodes of a tree that was grown on `data`, in the tree's order."""
@@ -19,6 +21,7 @@ class _Source:
     def __init__(self, tree: Tree, data: TrainingData) -> None:
         self._tree, self._data = tree, data
         self._members = {0: Members(np.arange(data.n_rows), np.array(data.weight))}
+        self._n_remembered = 0
 
     @lazy
     def _editor(self) -> TreeEditor:
@@ -30,6 +33,9 @@ class _Source:
             path.append(int(self._tree.parent[path[-1]]))
         for above in path[:0:-1]:
             parts = self._editor.divide(above, self._members[above])
+            self._n_remembered += sum(len(rows) for rows, _ in parts)
+            if self._n_remembered > MOST_COPIES_OF_THE_ROWS * self._data.n_rows:
+                self._members, self._n_remembered = {0: self._members[0]}, 0
             for child, part in zip(self._tree.children(above), parts, strict=True):
                 self._members[child] = Members(*part)
         return Members(*(array.copy() for array in self._members[path[0]]))
