@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+import graftree
 from graftree import ConfigError, TreeClassifier
 from graftree.config import Draft, parse_settings
 from graftree.hooks.registry import find_preset
@@ -112,3 +113,13 @@ def test_a_plain_function_is_told_to_get_a_decorator():
 def test_a_config_may_be_a_path_object_or_text(tmp_path):
     path = write(tmp_path / "mine.yaml", "criterion: gini")
     assert resolved(Path(path)) == resolved(str(path)) == resolved({"criterion": "gini"})
+
+
+def test_a_saved_model_does_not_mistake_a_users_component_for_the_shipped_one(tmp_path):
+    @graftree.impurity
+    def gini(p):
+        return -p.max(axis=-1)
+
+    TreeClassifier("cart", criterion=gini).fit([[0], [1]], [0, 1]).save(tmp_path / "model.json")
+    with pytest.raises(ConfigError, match="test_config:gini"):
+        graftree.load_model(tmp_path / "model.json").fit([[0], [1]], [0, 1])

@@ -58,11 +58,13 @@ def test_both_spellings_of_two_class_costs_give_the_same_model():
 def test_the_cost_sensitive_criteria():
     table, costs = [[3, 1], [0, 4]], {"tests": {"x": 3}, "misclassification": {0: {1: 10}}}
     gain = try_criterion("entropy", table)
-    assert try_criterion({"name": "eg2", "omega": 0.5}, table, costs) == approx((2**gain - 1) / 2)
-    assert try_criterion("cs_id3", table, costs) == approx(gain**2 / 3)
-    assert try_criterion("idx", table, costs) == approx(gain / 3)
+    assert try_criterion({"name": "eg2", "omega": 0.5}, table, costs=costs) == approx(
+        (2**gain - 1) / 2
+    )
+    assert try_criterion("cs_id3", table, costs=costs) == approx(gain**2 / 3)
+    assert try_criterion("idx", table, costs=costs) == approx(gain / 3)
     # Predicting class 0 costs 5 at the node, and 1 in the first branch. The second is pure.
-    assert try_criterion("cost_reduction", table, costs) == approx((5 - 1) / 8 - 3)
+    assert try_criterion("cost_reduction", table, costs=costs) == approx((5 - 1) / 8 - 3)
 
 
 @pytest.mark.parametrize("preset", ["eg2", "cs_id3", "idx", "min_total_cost"])

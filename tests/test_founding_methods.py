@@ -93,7 +93,7 @@ def test_the_attribute_selection_factor():
     # U is 3·3/(3·2) = 3/2 at the node, and 3/4 and 9/2 in the branches: an increase of 3/4.
     # The gain is 1 bit over 2 branches, and the only test is the dearest.
     costs = {"positive": 1, "FP": 2, "FN": 4, "TR": 3, "DF": 1, "tests": {"x": 7}}
-    assert try_criterion("asf", [[2, 0], [0, 2]], costs) == approx((sqrt(2) - 1) * 3 / 4 / 2)
+    assert try_criterion("asf", [[2, 0], [0, 2]], costs=costs) == approx((sqrt(2) - 1) * 3 / 4 / 2)
 
 
 def test_the_increase_in_unit_cost_gain_has_a_floor():

@@ -14,7 +14,13 @@ from graftree.data.text import Vectorizer
 from graftree.errors import ConfigError, shortened, suggestion
 from graftree.growth.options import MissingPolicy, SplitOptions
 from graftree.hooks.components import is_component, name_of, parameters_of, roles_of
-from graftree.hooks.registry import Provider, find_component, find_preset, load_local_file
+from graftree.hooks.registry import (
+    Provider,
+    find_component,
+    find_preset,
+    findable_name,
+    load_local_file,
+)
 from graftree.structuring import Problems, as_list, build, convert, located, mapping
 from graftree.yaml_files import parse_yaml, read_yaml
 
@@ -79,8 +85,9 @@ def plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
     if attrs.has(type(value)):
-        name = {} if type(value) in OPTIONS.values() else {"name": name_of(type(value))}
-        return name | plain(parameters_of(value))
+        if type(value) in OPTIONS.values():
+            return plain(parameters_of(value))
+        return {"name": findable_name(type(value))} | plain(parameters_of(value))
     return shortened(repr(value), 200)
 
 
