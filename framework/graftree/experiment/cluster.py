@@ -1,9 +1,11 @@
 """Running folds on a Dask cluster."""
 
+import contextlib
 import functools
+import logging
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import cloudpickle
@@ -25,8 +27,7 @@ def run_on_cluster(tasks: list[Task], address: str, say: Callable[[str], None]) 
         client = distributed.Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError) as error:
         raise GraftreeError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
-    with client, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sending large graph")
+    with _quiet_client(), client:
         if not client.nthreads():
             say(f"Waiting for a worker to join {address}.")
 
@@ -51,6 +52,19 @@ def run_on_cluster(tasks: list[Task], address: str, say: Callable[[str], None]) 
             except Exception as error:
                 outcome = Outcome(error=f"On the cluster: {type(error).__name__}: {error}")
             yield submitted[done], outcome
+
+
+@contextlib.contextmanager
+def _quiet_client() -> Iterator[None]:
+    """Dask's client logs tracebacks for a lost scheduler, which has a message of its own here."""
+    log = logging.getLogger("distributed.client")
+    was_disabled, log.disabled = log.disabled, True
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            yield
+    finally:
+        log.disabled = was_disabled
 
 
 def _distributed() -> Any:

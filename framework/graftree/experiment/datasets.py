@@ -73,10 +73,8 @@ class Problem:
 
     def describe(self) -> str:
         n_rows, n_columns = self.sample.table.shape
-        return (
-            f"{self.name}: {n_rows:,} rows, {n_columns:,} columns, "
-            f"target {self.target!r} with {len(self.classes):,} classes"
-        )
+        target = f"target {self.target!r} with {len(self.classes):,} classes"
+        return f"{self.name}: {n_rows:,} rows × {n_columns:,}, {target}"
 
 
 def load_problems(entries: list[Entry], evaluation: Evaluation) -> list[Problem]:

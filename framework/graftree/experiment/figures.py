@@ -68,7 +68,7 @@ def _ranks(metric: str, results: Results) -> Figure | None:
         return None
     cliques = ranking.cliques(comparison.significance)
     half, top = (n_models + 1) // 2, 0.4 * len(cliques) + 0.8
-    figure = Figure((4, 0.2 * (top + half) + 0.1))
+    figure = Figure((3.4, 0.22 * (top + half) + 0.1))
     axes = figure.add_axes((0, 0, 1, 1))
     margin = (n_models - 1) * 0.04
     for place, model in enumerate(np.argsort(ranks, kind="stable")):
@@ -78,12 +78,13 @@ def _ranks(metric: str, results: Results) -> Figure | None:
             height, edge, side = top + n_models - 1 - place, n_models + margin, "left"
         corners = [ranks[model], ranks[model], edge], [0, height, height]
         axes.plot(*corners, color="0.35", lw=0.9, clip_on=False)
-        text = f" {brief(names[model], 60)} ({ranks[model]:.2f}) "
-        axes.text(edge, height, text, ha=side, va="center")
+        text = f"{brief(names[model], 60)} ({ranks[model]:.2f})"
+        gap = -margin / 3 if place < half else margin / 3
+        axes.text(edge + gap, height, text, ha=side, va="center")
     for level, clique in enumerate(cliques, 1):
         ends = ranks[clique].min() - margin / 4, ranks[clique].max() + margin / 4
         axes.plot(ends, [0.4 * level] * 2, color="black", lw=3, clip_on=False)
-    ticks = range(1, n_models + 1, 1 + n_models // 20)
+    ticks = range(1, n_models + 1, 1 + n_models // 17)
     axes.set(xlim=(1, n_models), ylim=(top + half, 0), xticks=ticks, yticks=[])
     axes.xaxis.tick_top()
     axes.spines[["left", "right", "bottom"]].set_visible(False)
@@ -132,29 +133,33 @@ def _curve(metric: str, members: list[Contender], key: str, results: Results) ->
     if not np.isfinite(means).any():
         return None
     figure, axes = _plot()
-    _draw_lines(axes, x, means, comparison.datasets)
+    axes.set(xlabel=brief(key, 60), ylabel=metric, title=brief(members[0].family, 60))
+    _draw_lines(axes, x, means, comparison.datasets, is_numeric)
     if is_numeric:
         _log_scale_if_wide(axes, x)
     if not is_numeric or _are_apart(axes, x):
         is_crowded = len(ticks) * max(map(len, ticks)) > 50
         slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
         axes.set_xticks(x, [brief(tick, 40) for tick in ticks], **(slant if is_crowded else {}))
-    axes.set(xlabel=brief(key, 60), ylabel=metric, title=brief(members[0].family, 60))
     return figure
 
 
-def _draw_lines(axes: Axes, x: Array, means: Array, datasets: list[str]) -> None:
-    """A line for each data set, and their mean."""
-    if len(datasets) <= MOST_NAMED_LINES:
-        names = list(datasets)
-        lines = [axes.plot(x, row, lw=1, ms=4, **_style(at))[0] for at, row in enumerate(means)]
-    else:
-        names = ["each data set"]
-        lines = axes.plot(x, means.T, lw=0.7, color="0.75")[:1]
+def _draw_lines(axes: Axes, x: Array, means: Array, datasets: list[str], joined: bool) -> None:
+    """Each data set, and their mean. Values that have no order are not joined."""
     complete = means[np.isfinite(means).all(axis=1)]
+    line: dict[str, Any] = {"ls": "-" if joined else "none", "lw": 1, "ms": 4}
+    if len(datasets) <= MOST_NAMED_LINES or not len(complete):
+        names = datasets[:MOST_NAMED_POINTS]
+        lines = [axes.plot(x, means[at], **line, **_style(at))[0] for at in range(len(names))]
+    else:  # their levels would differ by far more than the grid changes them
+        names = ["each data set"]
+        complete = complete - complete.mean(axis=1, keepdims=True)
+        axes.set_ylabel(f"{axes.get_ylabel()}, less the data set's mean")
+        lines = axes.plot(x, complete.T, **line, color="0.75", marker="" if joined else ".")[:1]
     if len(complete) > 1:
         names.append("mean" if len(complete) == len(means) else f"mean of {len(complete)}")
-        lines += axes.plot(x, complete.mean(axis=0), color="black", lw=2)
+        line.update(color="black", lw=2, marker="" if joined else "_", ms=12, mew=2)
+        lines += axes.plot(x, complete.mean(axis=0), **line)
     _legend(axes, lines, names)
 
 
@@ -170,7 +175,7 @@ def _are_apart(axes: Axes, x: Array) -> bool:
 
 
 def _plot() -> tuple[Figure, Axes]:
-    figure = Figure((4.6, 3.1))
+    figure = Figure((4.6, 2.9))
     axes = figure.subplots()
     axes.grid(alpha=0.3)
     axes.set_axisbelow(True)

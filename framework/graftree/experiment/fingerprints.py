@@ -87,11 +87,15 @@ def _package_source(package: str) -> str:
 
 
 def _files_of(package: str) -> list[Path]:
-    spec = importlib.util.find_spec(package)
-    if spec and spec.submodule_search_locations:
-        folders = spec.submodule_search_locations
-        return sorted(file for folder in folders for file in Path(folder).rglob("*.py"))
-    return [Path(spec.origin)] if spec and spec.origin and spec.has_location else []
+    if package in sys.modules:
+        origin = getattr(sys.modules[package], "__file__", None)
+        folders = getattr(sys.modules[package], "__path__", ())
+    elif spec := importlib.util.find_spec(package):  # imported within a function, when it is called
+        origin, folders = spec.origin, spec.submodule_search_locations or ()
+    else:
+        return []
+    files = sorted(file for folder in folders for file in Path(folder).rglob("*.py"))
+    return files or ([Path(origin)] if origin and Path(origin).is_file() else [])
 
 
 def _imported_by(files: list[Path]) -> set[str]:

@@ -83,7 +83,11 @@ def short_names(contenders: list[Contender]) -> list[str]:
 
 
 def _settings(settings: Mapping[str, Any]) -> str:
-    return ", ".join(f"{key}={label(value)}" for key, value in settings.items())
+    """Each by the last word of its key, if those differ."""
+    words = [key.rpartition(".")[2] for key in settings]
+    keys = words if len(set(words)) == len(words) else settings
+    pairs = zip(keys, settings.values(), strict=True)
+    return ", ".join(f"{key}={label(value)}" for key, value in pairs)
 
 
 def label(value: Any) -> str:
@@ -105,9 +109,7 @@ def _points(axes: Any, key: str) -> list[dict[str, Any]]:
         for path, values in axes.items():
             if isinstance(values, Mapping):
                 example = f"{path}.{next(iter(values), 'PARAMETER')}"
-                raise ConfigError(
-                    f"{path}: write a dotted key with a list, as in {example}: [...]."
-                )
+                raise ConfigError(f"{path}: write a dotted key, as in {example}: [...].")
             if not isinstance(values, list | tuple | range | np.ndarray) or not len(values):
                 raise ConfigError(f"{path}: expected a list of values to try.")
         size = math.prod(len(values) for values in axes.values())

@@ -8,10 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import attrs
+import numpy as np
 
 from graftree.config import nested
 from graftree.data.costs import load_costs
 from graftree.data.dataset import Dataset
+from graftree.data.frames import as_table
+from graftree.data.labels import as_labels, warn_unlabelled
 from graftree.data.readers import SUFFIXES, is_remote, name_of
 from graftree.data.readers.options import ReadOptions
 from graftree.errors import ConfigError, DataError, suggestion
@@ -62,7 +65,7 @@ def _entries(listed: Any, folder: Path, lists_allowed: bool) -> list[Entry]:
                 entries += _from_list_file(folder / os.path.expanduser(item))
             else:
                 given = item if isinstance(item, Mapping) else {"path": item}
-                faults.unknown_keys(given, KEYS, place)
+                faults.unknown_keys(given, (*KEYS, "X", "y"), place)
                 entries += _expanded(given, folder)
     faults.report()
     return entries
@@ -81,7 +84,7 @@ def _from_list_file(path: Path) -> list[Entry]:
 
 
 def _expanded(given: Mapping[str, Any], folder: Path) -> list[Entry]:
-    path: Any = given.get("path")
+    path: Any = _from_arrays(given) if "X" in given else given.get("path")
 
     def entry(source: Any, typed: str, matched: bool = False) -> Entry:
         own_name = source.name if isinstance(source, Dataset) else name_of(source)
@@ -102,6 +105,15 @@ def _expanded(given: Mapping[str, Any], folder: Path) -> list[Entry]:
     if not found:
         raise DataError(f"No data file matches {folder / typed}.")
     return [entry(folder / each, each, matched=True) for each in sorted(found)]
+
+
+def _from_arrays(given: Mapping[str, Any]) -> Dataset:
+    table = as_table(given["X"])
+    y, has_label = as_labels(given.get("y"))
+    if len(y) != table.shape[0]:
+        raise DataError(f"X has {table.shape[0]:,} rows, but y has {len(y):,} labels.")
+    warn_unlabelled(int(np.sum(~has_label)))
+    return Dataset("data", table.take(np.flatnonzero(has_label)), y[has_label], None, "y")
 
 
 def _matches(typed: str, folder: Path) -> list[str] | None:

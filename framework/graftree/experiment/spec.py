@@ -1,6 +1,7 @@
 """An experiment file, read and validated whole before anything is fitted."""
 
 import collections
+import itertools
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -10,6 +11,7 @@ import attrs
 
 from graftree.config import Config, Draft, names_a_file, nested
 from graftree.data.costs import CostSpec
+from graftree.data.schema import places_of
 from graftree.errors import ConfigError, suggestion
 from graftree.experiment.datasets import Problem, load_problems
 from graftree.experiment.evaluation import Evaluation
@@ -162,12 +164,14 @@ def _refuse_too_many_fits(experiment: Experiment, n_datasets: int) -> None:
 
 
 def _check_models_against_data(experiment: Experiment) -> None:
-    """The classes and columns that a model's own costs name must be in every data set."""
+    """The classes and columns that a model names must be in every data set."""
     faults = Problems()
     for contender in experiment.contenders:
-        for _, recipe in contender.recipes:
-            if isinstance(recipe, Config) and recipe.costs != CostSpec():
-                for problem in experiment.problems:
-                    with faults.at(f"models.{contender.family}, on {problem.name}"):
-                        recipe.costs.bind(problem.classes.tolist(), problem.feature_names)
+        configs = [recipe for _, recipe in contender.recipes if isinstance(recipe, Config)]
+        for config, problem in itertools.product(configs, experiment.problems):
+            with faults.at(f"models.{contender.family}, on {problem.name}"):
+                if named := [*config.text, *config.side]:
+                    places_of(named, problem.sample.table.names, "to read as text or set aside")
+                if config.costs != CostSpec():
+                    config.costs.bind(problem.classes.tolist(), problem.feature_names)
     faults.report()

@@ -37,14 +37,21 @@ def wilcoxon(one: Array, other: Array) -> tuple[float, float]:
     differences = np.round(one - other, 12)
     if not differences.any():
         return len(one) * (len(one) + 1) / 4, 1.0
-    if len(differences) <= 13:  # where SciPy tries every choice of signs too, but one by one
-        ranks = stats.rankdata(np.abs(differences))
-        signs = 1 - 2 * (np.arange(2 ** len(ranks))[:, None] >> np.arange(len(ranks)) & 1)
-        observed = abs(np.sign(differences) @ ranks)
-        as_extreme = np.abs(signs @ (ranks * (differences != 0))) >= observed
-        return float(ranks.sum() - observed) / 2, float(as_extreme.mean())
+    if len(differences) <= 13:
+        return _by_every_choice_of_signs(differences)
     result = stats.wilcoxon(differences, zero_method="zsplit")
     return float(result.statistic), float(result.pvalue)
+
+
+def _by_every_choice_of_signs(differences: Array) -> tuple[float, float]:
+    """SciPy's exact result, for which it takes half a second if there are ties."""
+    ranks = stats.rankdata(np.abs(differences))
+    signed_ranks = np.sign(differences) * ranks
+    sums = np.zeros(1)
+    for rank in signed_ranks:
+        sums = np.concatenate([sums + rank, sums - rank])
+    observed = abs(signed_ranks.sum())
+    return float(ranks.sum() - observed) / 2, float(np.mean(np.abs(sums) >= observed))
 
 
 def _pairwise(scores: Array) -> Array:

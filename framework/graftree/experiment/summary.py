@@ -81,7 +81,7 @@ def _digits(means: Array) -> int:
     """Four for shares, fewer for large numbers, and enough for the data set with the smallest."""
     sizes = np.where(np.isfinite(means), np.abs(means), 0).max(axis=1)
     usual = 4 if sizes.max() < 3 else 1
-    needed = math.ceil(math.log10(50 / sizes[sizes > 0].min(initial=50)))
+    needed = math.ceil(math.log10(30 / sizes[sizes > 0].min(initial=30)))
     return min(max(usual, needed), 6)
 
 

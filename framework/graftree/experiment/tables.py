@@ -11,8 +11,8 @@ from graftree.experiment.summary import Cell, Row, Summary
 from graftree.render.escaping import one_line
 
 GAP = 2
-# What a page of the article class holds in \small, in characters and in rows.
-LATEX_WIDTH, LATEX_HEIGHT = 72, 40
+# What a page of the article class holds in \footnotesize, in characters and in rows.
+LATEX_WIDTH, LATEX_HEIGHT = 86, 42
 
 
 def _plain(cell: Cell) -> str:
@@ -47,7 +47,8 @@ def _fitting(summary: Summary, width: int) -> list[Summary]:
 def as_text(summaries: list[Summary]) -> str:
     """For a terminal. A note is given once, however many tables it holds for."""
     width = shutil.get_terminal_size((120, 0)).columns
-    blocks, said = [], set[str]()
+    blocks: list[str] = []
+    said: set[str] = set()
     for summary in summaries:
         parts = _fitting(summary, width)
         blocks += map(_text_table, parts)
@@ -126,7 +127,7 @@ def _pages(summary: Summary) -> list[Summary]:
 def _latex_table(summary: Summary, caption: str) -> list[str]:
     return [
         r"\begin{table}[htbp]",
-        r"\centering\small\setlength{\tabcolsep}{4pt}",
+        r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
         rf"\caption{{{_latex(caption)}}}",
         rf"\begin{{tabular}}{{l{'r' * len(summary.columns)}}}",
         r"\toprule",

@@ -98,4 +98,5 @@ def _tuned(problem: Problem, method: Method, training: Sample, n_jobs: int) -> i
     scores = scores[~np.isnan(scores).any(axis=1)]
     if not len(scores):
         raise GraftreeError("The metric to tune by is undefined on the inner folds. Set `tune_by`.")
-    return int(first_best(scores.mean(axis=0) * (1 if higher_is_better(method.tune_by) else -1)))
+    means = scores.mean(axis=0)
+    return int(first_best(means if higher_is_better(method.tune_by) else -means))
