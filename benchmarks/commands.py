@@ -33,7 +33,7 @@ def _seconds(command: list[Any], folder: str, **environment: str) -> float:
 
 
 def command_line(data: Path | None) -> None:
-    iris, (X, y, _, _) = graftree.read_data("sklearn:iris"), synthetic(100_000)
+    iris, (X, y) = graftree.read_data("sklearn:iris"), synthetic(100_000)
     with tempfile.TemporaryDirectory() as folder:
         iris.X.with_columns(y=iris.y).write_csv(Path(folder, "iris.csv"))
         pl.DataFrame(X).with_columns(y=y).write_csv(Path(folder, "large.csv"))

@@ -58,7 +58,7 @@ def on_statistics(splits):
 
 
 def criteria(data: Path | None) -> None:
-    X, y, _, _ = synthetic(100_000)
+    X, y = synthetic(100_000)
     names = [name for name in _shipped("criterion") if name not in ("fair_gain", "row_cost")]
     fits = {f"`{name}`": _fit(X, y, criterion=name) for name in names}
     _beside_plain("Each criterion, beside `entropy`: 100,000 × 20", fits.pop("`entropy`"), fits)
@@ -70,7 +70,7 @@ def criteria(data: Path | None) -> None:
 
 
 def options(data: Path | None) -> None:
-    X, y, _, _ = synthetic(100_000)
+    X, y = synthetic(100_000)
     rng = np.random.default_rng(0)
     gappy = np.where(rng.random(X.shape) < 0.1, np.nan, X)
     nominal = pl.DataFrame(X).select(pl.all().round().cast(pl.Int64).cast(pl.String))
@@ -88,7 +88,7 @@ def options(data: Path | None) -> None:
 
 
 def outputs(data: Path | None) -> None:
-    X, y, X_test, _ = synthetic(100_000)
+    X, y = synthetic(100_000)
     model = TreeClassifier("cart").fit(X, y)
     formats = ("text", "rules", "dot", "svg", "png", "pdf", "html", "python", "sql")
     with tempfile.TemporaryDirectory() as folder:
@@ -98,7 +98,7 @@ def outputs(data: Path | None) -> None:
                 "fit": _fit(X, y),
                 "save": functools.partial(model.save, path),
                 "load": functools.partial(graftree.load_model, path),
-                "explain 10,000 rows": functools.partial(model.explain, X_test),
+                "explain 10,000 rows": functools.partial(model.explain, X[:10_000]),
                 "inspect the root": functools.partial(model.inspect, X, y),
                 **{f"show as {form}": functools.partial(model.show, form) for form in formats},
             }

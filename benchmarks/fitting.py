@@ -21,7 +21,7 @@ def _race(learners: dict[str, Learner], X: object, y: np.ndarray) -> dict:
 
 
 def _beside_all_peers(n_rows: int, n_classes: int) -> None:
-    X, y, X_test, y_test = synthetic(n_rows, n_classes)
+    X, y = synthetic(n_rows, n_classes)
     learners = {
         "graftree, entropy": ours(criterion="entropy"),
         "graftree, Gini": ours(),
@@ -32,10 +32,10 @@ def _beside_all_peers(n_rows: int, n_classes: int) -> None:
     timings = _race(learners, X, y)
     for name, learner in learners.items():
         model = timings[name].result
-        accuracy = np.mean(learner.predict(model, X_test) == y_test)
+        accuracy = np.mean(learner.predict(model, X) == y)
         timings[name].result = learner.n_splits(model), accuracy
     if peers.has_rpart():
-        timings["rpart, Gini"] = peers.rpart(X, y, X_test, y_test)
+        timings["rpart, Gini"] = peers.rpart(X, y)
     rows = []
     for name, timing in timings.items():
         by_entropy = "entropy" in name or name == "YDF"
@@ -53,7 +53,9 @@ def _beside_all_peers(n_rows: int, n_classes: int) -> None:
             ]
         )
     title = f"{n_rows:,} × 20, {n_classes} classes ({X.nbytes / 2**20:.0f} MB)"
-    print_table(title, "Learner | Fit | graftree is faster by | Memory | Splits | Accuracy", rows)
+    print_table(
+        title, "Learner | Fit | graftree is faster by | Memory | Splits | Training accuracy", rows
+    )
 
 
 def full_trees(data: Path | None) -> None:
@@ -74,7 +76,7 @@ def plain_entropy(p):
 
 
 def own_criteria(data: Path | None) -> None:
-    X, y, _, _ = synthetic(100_000)
+    X, y = synthetic(100_000)
 
     def rows() -> Rows:
         for name, function in (("gini", plain_gini), ("entropy", plain_entropy)):
@@ -99,7 +101,7 @@ def c45(data: Path | None) -> None:
     sets = {name: (each.X, each.y) for name in ("adult", "letter") if (each := public(data, name))}
 
     def rows() -> Rows:
-        for name, (X, y) in (sets | {"100,000 × 20": synthetic(100_000)[:2]}).items():
+        for name, (X, y) in (sets | {"100,000 × 20": synthetic(100_000)}).items():
             own, peer = _race({"own": ours("c45")}, X, y)["own"], peers.j48(X, y)
             yield [
                 *(name, duration(own.seconds), duration(peer.seconds)),
@@ -144,7 +146,7 @@ def text(data: Path | None) -> None:
 
 
 def predicting(data: Path | None) -> None:
-    X, y, _, _ = synthetic(100_000)
+    X, y = synthetic(100_000)
     models = {"own": ours().fit(X, y), "peer": scikit_learn("gini").fit(X, y)}
     many = np.tile(X, (10, 1))
     inputs = {"1,000,000 rows": many, "as float32": many.astype(np.float32), "one row": X[:1]}

@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import os
 import re
 import sys
 import time
@@ -12,7 +13,9 @@ from typing import Any
 import attrs
 
 MOST_ROUNDS = 30
-SECONDS_EACH = 3.0  # after which a contestant is not run again
+SECONDS_EACH = float(
+    os.environ.get("BENCHMARK_SECONDS", 1.5)
+)  # after which a contestant is not run again
 
 
 @attrs.define

@@ -49,7 +49,7 @@ def _ydf() -> Learner:
     def predict(model: Any, X: np.ndarray) -> np.ndarray:
         return model.predict_class(columns(X)).astype(int)
 
-    learner = ydf.CartLearner(label="y", max_depth=-1, min_examples=1, validation_ratio=0)
+    learner = ydf.CartLearner(label="y", max_depth=-1, min_examples=1, validation_ratio=0.0)
     return Learner(
         lambda X, y: learner.train(columns(X) | {"y": y}, verbose=0),
         lambda model: model.num_nodes() // 2,
@@ -79,15 +79,19 @@ def _xgboost(method: str) -> Learner:
 def _lightgbm() -> Learner:
     import lightgbm
 
-    settings = {
-        "num_leaves": 131_072,
-        "learning_rate": 1,
-        "min_data_in_leaf": 1,
-        "min_gain_to_split": 1e-9,
-        "verbose": -1,
-    }
+    def fit(X: np.ndarray, y: np.ndarray) -> Any:
+        settings = {
+            "num_leaves": len(y) // 12,  # it reserves room for them all, so just enough
+            "histogram_pool_size": 4096,
+            "learning_rate": 1,
+            "min_data_in_leaf": 1,
+            "min_gain_to_split": 1e-9,
+            "verbose": -1,
+        }
+        return lightgbm.train(settings, lightgbm.Dataset(X, y), num_boost_round=1)
+
     return Learner(
-        lambda X, y: lightgbm.train(settings, lightgbm.Dataset(X, y), num_boost_round=1),
+        fit,
         lambda model: model.dump_model()["tree_info"][0]["num_leaves"] - 1,
         lambda model, X: model.predict(X) > 0.5,
     )
@@ -120,15 +124,13 @@ def _outside(command: list[Any]) -> Timing:
 
 
 def j48(X: Any, y: np.ndarray) -> Timing:
-    """With its accuracy on the training rows."""
     with tempfile.TemporaryDirectory() as folder:
         path = write_arff(Path(folder, "train.arff"), X, y)
         return _outside([*J48, "fit", path])
 
 
-def rpart(X: np.ndarray, y: np.ndarray, X_test: np.ndarray, y_test: np.ndarray) -> Timing:
+def rpart(X: np.ndarray, y: np.ndarray) -> Timing:
     with tempfile.TemporaryDirectory() as folder:
-        paths = Path(folder, "train.csv"), Path(folder, "test.csv")
-        pl.DataFrame(X).with_columns(y=y).write_csv(paths[0])
-        pl.DataFrame(X_test).with_columns(y=y_test).write_csv(paths[1])
-        return _outside(["Rscript", HERE / "time_rpart.R", *paths])
+        path = Path(folder, "train.csv")
+        pl.DataFrame(X).with_columns(y=y).write_csv(path)
+        return _outside(["Rscript", HERE / "time_rpart.R", path])

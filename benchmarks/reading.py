@@ -17,7 +17,7 @@ from tables import synthetic, write_arff
 
 
 def _frame(n_rows: int) -> pl.DataFrame:
-    X, y, _, _ = synthetic(n_rows)
+    X, y = synthetic(n_rows)
     return pl.DataFrame(X.round(6)).with_columns(label=np.where(y, "yes", "no"))
 
 
@@ -54,7 +54,7 @@ def _sparse_arff(path: Path, n_rows: int) -> None:
 
 
 def _libsvm(path: Path, n_rows: int) -> None:
-    X, y, _, _ = synthetic(n_rows)
+    X, y = synthetic(n_rows)
     dump_svmlight_file(X.round(6), y, str(path), zero_based=False)
 
 

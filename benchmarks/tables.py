@@ -16,25 +16,20 @@ READ_OPTIONS = {
     "covertype-15120": {"drop": 0},
     "wine": {"target": 0},
 }
-N_TEST_ROWS = 10_000
 
 
 @functools.lru_cache(maxsize=2)
-def synthetic(n_rows: int, n_classes: int = 2) -> tuple[np.ndarray, ...]:
-    """Training rows and labels, and then some more of the same to test on."""
-    X, y = make_classification(
-        n_rows + N_TEST_ROWS,
-        20,
-        n_informative=10 if n_classes == 2 else 12,
-        n_classes=n_classes,
-        random_state=0,
+def synthetic(n_rows: int, n_classes: int = 2) -> tuple[np.ndarray, np.ndarray]:
+    n_informative = 10 if n_classes == 2 else 12
+    return make_classification(
+        n_rows, 20, n_informative=n_informative, n_classes=n_classes, random_state=0
     )
-    return X[:n_rows], y[:n_rows], X[n_rows:], y[n_rows:]
 
 
 def public(folder: Path | None, name: str) -> graftree.Dataset | None:
     """The set of this name, anywhere under the folder."""
-    paths = sorted(folder.rglob(f"{name}.*")) if folder else []
+    endings = (".arff", ".arff.gz", ".csv", ".csv.gz", ".data", ".data.gz")
+    paths = [path for end in endings for path in folder.rglob(name + end)] if folder else []
     return graftree.read_data(paths[0], **READ_OPTIONS.get(name, {})) if paths else None
 
 

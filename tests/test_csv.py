@@ -5,7 +5,7 @@ import unicodedata
 import pytest
 
 from graftree import ConfigError, DataError, GraftreeWarning, read_data
-from graftree.data.readers import delimited, grid
+from graftree.data.readers import delimited, grid, kinds
 from helpers import write
 from reading import as_text, columns_of, contents_of
 
@@ -253,27 +253,44 @@ def test_rows_without_a_label_are_left_out_and_counted(read):
 def random_text(rng):
     """A table that is regular at the top, with a few slips below."""
     pools = [["1", "2.5", "-3e2", "0.125"], ["a", "b c", "d,e", 'f"g', "é"], ["2024-01-31"], ["7"]]
+    pools += [["1,5", "-2,25", "3"], ["1,200", "950"]]
     slips = ["", "?", "NA", "nan", "inf", " 4", "4 ", " ", "x", '"', 'a"b', '""', '"1"', '"a\nb"']
-    slips += ["+5", "1_0", "0x1", "1,5", ".5", "5.", "1e", "\n", "1e999", "true", '"a"b', "#"]
-    separator, kinds = rng.choice(",,;\t"), rng.choices(pools, k=rng.randint(1, 3))
-    rows = [[rng.choice(pool) for pool in [*kinds, ["p", "q"]]] for _ in range(30)]
+    slips += [
+        "+5",
+        "1_0",
+        "0x1",
+        "1,5",
+        "1.200",
+        ".5",
+        "5.",
+        "1e",
+        "\n",
+        "1e999",
+        "true",
+        '"a"b',
+        "#",
+    ]
+    separator, chosen = rng.choice(",,;\t"), rng.choices(pools, k=rng.randint(1, 3))
+    rows = [[rng.choice(pool) for pool in [*chosen, ["p", "q"]]] for _ in range(30)]
     if rng.random() < 0.8:
-        rows.insert(0, [f"c{place}" for place in range(len(kinds) + 1)])
+        rows.insert(0, [f"c{place}" for place in range(len(chosen) + 1)])
         if rng.random() < 0.2:
             rows = [[number or "", *row] for number, row in enumerate(rows)]
     for _ in range(rng.randint(0, 2)):
         rng.choice(rows[12:])[rng.randrange(len(rows[0]))] = "SLIP"
     first, *rest = as_text(rows, delimiter=separator).split("SLIP")
     text = first + "".join(rng.choice(slips) + part for part in rest)
-    return rng.choice(["", "", "Title\n\n"]) + text + rng.choice(["", "", "\n\n", separator * 2])
+    text = rng.choice(["", "", "Title\n\n"]) + text + rng.choice(["", "", "\n\n", separator * 2])
+    return text.replace("\n", rng.choice(["\n", "\r\n"]))
 
 
 @pytest.mark.filterwarnings("ignore:.*no label")
 def test_the_quick_reader_of_large_tables_agrees_with_the_careful_one(read, monkeypatch):
-    quickly, taken = delimited._quickly, []
+    quickly, plain, taken = delimited._quickly, kinds._plain, []
 
     def outcome(text, threshold):
-        monkeypatch.setattr(delimited, "FEWEST_CHARACTERS_FOR_POLARS", threshold)
+        monkeypatch.setattr(delimited, "FEWEST_BYTES_FOR_POLARS", threshold)
+        monkeypatch.setattr(kinds, "_plain", (lambda *_: None) if threshold else plain)
         try:
             data = read(text)
         except DataError as error:
@@ -287,7 +304,8 @@ def test_the_quick_reader_of_large_tables_agrees_with_the_careful_one(read, monk
     monkeypatch.setattr(delimited, "_quickly", watched)
     monkeypatch.setattr(delimited, "SAMPLE_ROWS", 10)
     monkeypatch.setattr(grid, "SAMPLE_ROWS", 6)
-    for seed in range(200):
+    monkeypatch.setattr(kinds, "SAMPLE_ROWS", 6)
+    for seed in range(250):
         text = random_text(random.Random(seed))
         assert outcome(text, 0) == outcome(text, 10**9), text
     assert sum(each is not None for each in taken) > 100

@@ -85,6 +85,15 @@ def read_bytes(path: Path) -> bytes:
         raise DataError(f"Cannot read {path}: {reason}.") from error
 
 
+def read_start(path: Path, size: int) -> bytes:
+    """The first bytes of an ordinary file that can be read again, and otherwise nothing."""
+    _opened.get([]).append(path)
+    if is_packed(path) or not path.is_file() or not os.access(path, os.R_OK):
+        return b""
+    with path.open("rb") as file:
+        return file.read(size)
+
+
 def decode(content: bytes, source: object, encoding: str | None = None) -> tuple[str, str]:
     """The text with plain line ends, and the encoding that it was in."""
     from bs4.dammit import UnicodeDammit

@@ -1,6 +1,7 @@
 """What a column of text cells holds: numbers, dates or names."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 import attrs
@@ -44,7 +45,7 @@ _DATE_LIKE = (
 )
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, slots=False)
 class Cells:
     """A column of text, as its distinct values and each row's code."""
 
@@ -57,8 +58,13 @@ class Cells:
     def of(
         cls, series: pl.Series, missing: Sequence[str] = (), lines: Sequence[int] | None = None
     ) -> "Cells":
-        stripped = series.cast(pl.String).str.strip_chars().str.normalize("NFC")
-        column, codes = from_polars(stripped.replace([*{*MISSING_ANYWHERE, *missing}], None))
+        column, codes = from_polars(series.cast(pl.String))
+        raw = pl.Series(series.name, column.values, pl.String)
+        clean = raw.str.strip_chars().str.normalize("NFC")
+        clean = clean.replace([*{*MISSING_ANYWHERE, *missing}], None)
+        if not clean.equals(raw):
+            column, clean_codes = from_polars(clean)
+            codes = look_up(clean_codes, codes)
         return cls(column, codes, unless_missing(column.values), lines)
 
     def numbers(self, decimal: Decimal) -> Array:
@@ -116,9 +122,13 @@ class Cells:
         """[value] whether it is neither missing nor among those parsed."""
         return np.asarray(np.isnan(parsed) & self.texts.is_not_null().to_numpy())
 
+    @cached_property
+    def _rows_by_value(self) -> Array:
+        return np.bincount(self.codes[~np.isnan(self.codes)].astype(int), minlength=len(self.texts))
+
     def count_rows(self, parsed: Array) -> tuple[int, int]:
         """How many rows were parsed, and how many hold strays."""
-        rows = np.bincount(self.codes[~np.isnan(self.codes)].astype(int), minlength=len(parsed))
+        rows = self._rows_by_value
         return int(rows[~np.isnan(parsed)].sum()), int(rows[self.strays(parsed)].sum())
 
     def is_mostly(self, parsed: Array) -> bool:

@@ -127,6 +127,12 @@ def _read_format(source: str | os.PathLike[str], request: Request) -> Contents:
         from graftree.data.readers.c45 import read_c45
 
         return read_c45(*_c45_files(path), request)
+    if form == "csv":
+        from graftree.data.readers.delimited import read_in_place
+
+        with located(path):
+            if contents := read_in_place(path, request):
+                return contents
     content = read_bytes(path)
     if form in ("parquet", "excel"):
         from graftree.data.readers.binary import read_excel, read_parquet

@@ -11,6 +11,8 @@ import io
 import itertools
 import re
 from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
@@ -27,40 +29,82 @@ from graftree.data.readers.grid import (
 )
 from graftree.data.readers.kinds import is_as_programs_write, typed, wanted_kinds
 from graftree.data.readers.options import NAMED_SEPARATORS, Contents, Request
+from graftree.data.readers.tidy import NO_SEPARATOR, TidyTable
 from graftree.data.table import Column
 from graftree.errors import DataError
+from graftree.files import decode, read_start
 
 Rows = list[tuple[int, list[str]]]  # each with the number of its first line
 
 SEPARATORS = "\t;,|"  # in order of preference: a decimal comma is as regular as a separator
-FEWEST_CHARACTERS_FOR_POLARS = 100_000
-_NO_SEPARATOR = "\x1f"
+FEWEST_BYTES_FOR_POLARS = 100_000
+BEGINNING = 2**18  # characters, from which the separator and the header are found
 _IN_QUOTES = r'"(?:[^"]++|"")*+"'
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
 
 
+class Layout(NamedTuple):
+    """What the first lines show."""
+
+    separator: str
+    width: int
+    titles: Rows
+    head: Rows
+
+
 def read_delimited(text: str, request: Request) -> Contents:
+    text, separator = _given_separator(text, request)
+    if not separator and _is_lone_column(text, request):
+        separator = NO_SEPARATOR
+    if not separator and (documents := _as_documents(text, request)):
+        return typed(documents, request)
+    layout = _layout(text, separator)
+    grid = _quickly(text.encode(), layout, request) if len(text) > FEWEST_BYTES_FOR_POLARS else None
+    if grid is None:
+        rows = _rows_from(layout.head[0][0], text, layout.separator, request)
+        grid = _grid(rows, layout.width, layout.separator, request)
+    return _contents(grid, layout, request)
+
+
+def read_in_place(path: Path, request: Request) -> Contents | None:
+    """A large, tidy file in UTF-8, without first copying it into memory. Otherwise None."""
+    if request.options.encoding or _lone_input(request):
+        return None
+    start = read_start(path, 4 * BEGINNING)
+    start = start[: start.rfind(b"\n") + 1]
+    if len(start) <= FEWEST_BYTES_FOR_POLARS or start.count(b"\r") != start.count(b"\r\n"):
+        return None
+    try:
+        text, encoding = decode(start, path)
+        layout = _layout(*_given_separator(text, request))
+        grid = _quickly(path, layout, request) if encoding == "utf-8" else None
+    except DataError:  # which the whole text may not deserve
+        return None
+    return None if grid is None else _contents(grid, layout, request)
+
+
+def _given_separator(text: str, request: Request) -> tuple[str, str | None]:
+    """The text without Excel's `sep=` line, and the separator that it or the user gives."""
     given = request.options.separator
     separator = NAMED_SEPARATORS.get(given or "", given)
     if hint := _EXCEL_HINT.match(text):
-        separator = separator or hint[1]
-        text = text[hint.end() - 1 :]
-    if not separator and _is_lone_column(text, request):
-        separator = _NO_SEPARATOR
-    if not separator and (documents := _as_documents(text, request)):
-        return typed(documents, request)
-    beginning = text[: text.find("\n", max(2**18, 8 * text.find("\n"))) + 1 or None]
+        return text[hint.end() - 1 :], separator or hint[1]
+    return text, separator
+
+
+def _layout(text: str, separator: str | None) -> Layout:
+    beginning = text[: text.find("\n", max(BEGINNING, 8 * text.find("\n"))) + 1 or None]
     separator = separator or sniff(beginning)
     head = _head(text, beginning, separator)
     widths = collections.Counter(len(row) for _, row in head)
     width = max(widths, key=lambda each: (widths[each], each))
     n_titles = count_titles([row for _, row in head], width)
-    grid = _quickly(text, separator, head[n_titles:], request)
-    if grid is None:
-        rows = _rows_from(head[n_titles][0], text, separator, request)
-        grid = _grid(rows, width, separator, request)
-    grid.notes += title_notes([number for number, _ in head[:n_titles]])
-    return typed(grid, request, prefers_comma=separator == ";")
+    return Layout(separator, width, head[:n_titles], head[n_titles:])
+
+
+def _contents(grid: Grid, layout: Layout, request: Request) -> Contents:
+    grid.notes += title_notes([number for number, _ in layout.titles])
+    return typed(grid, request, prefers_comma=layout.separator == ";")
 
 
 def _lone_input(request: Request) -> Column | None:
@@ -182,13 +226,11 @@ def _grid(rows: Rows, width: int, separator: str, request: Request) -> Grid:
     return with_header(columns, [number for number, _ in rows], request)
 
 
-def _quickly(text: str, separator: str, head: Rows, request: Request) -> Grid | None:
-    """A large, tidy table, parsed by Polars. None if it is small, or anything is irregular."""
-    width = len(head[0][1])
+def _quickly(source: Path | bytes, layout: Layout, request: Request) -> Grid | None:
+    """The table as parsed by Polars, or None if anything is irregular."""
+    separator, width, _, head = layout
     is_even = len(head) > 2 and width > 1 and all(len(row) == width for _, row in head)
-    if len(text) < FEWEST_CHARACTERS_FOR_POLARS or separator == " " or not is_even:
-        return None
-    if '"' in text and not _has_tidy_quotes(text, separator):
+    if separator == " " or not is_even:
         return None
     sample = _grid(head, width, separator, request)
     n_labels = int(ROW_LABELS in sample.notes)
@@ -201,60 +243,12 @@ def _quickly(text: str, separator: str, head: Rows, request: Request) -> Grid | 
         for place, series in enumerate(sample.columns)
         if has_plain_numbers and kinds.get(place, "numeric") == "numeric" and _is_plain(series)
     ]
-    first = sample.lines[0]
-    columns = _read_columns(text, separator, first, width, numeric)
-    if columns is None or (n_labels and not are_row_labels(columns)):
+    found = TidyTable(source, separator, sample.lines[0], width).read(numeric, request.labelled)
+    if found is None or (n_labels and not are_row_labels(found[0])):
         return None
+    columns, lines = found
     pairs = zip(columns[n_labels:], sample.columns, strict=True)
-    named = [series.alias(like.name) for series, like in pairs]
-    return Grid(named, range(first, first + len(named[0])), sample.notes)
-
-
-def _has_tidy_quotes(text: str, separator: str) -> bool:
-    """Whether every quote belongs to a quoted cell, on one line and without spaces around it."""
-    mark = rf"\x{ord(separator):02x}"
-    cell = rf'(?:"(?:[^"]|"")*"|[^"{mark}]*)'
-    return bool(_lines(text).str.contains(f"^{cell}(?:{mark}{cell})*$").all())
-
-
-def _lines(text: str) -> pl.Series:
-    lines: pl.Series = pl.Series([text]).str.split("\n")[0]
-    return lines
-
-
-def _are_whole_rows(lines: pl.Series, separator: str, width: int) -> bool:
-    n_separators = lines.str.replace_all('"[^"]*"', "").str.count_matches(separator, literal=True)
-    is_filled = lines.str.contains(rf'[^"\s\x{ord(separator):02x}]')
-    return bool(((n_separators == width - 1) & is_filled).all())
-
-
-def _read_columns(
-    text: str, separator: str, first_line: int, width: int, numeric: list[int]
-) -> list[pl.Series] | None:
-    """None unless every line has all its cells. Numeric columns come as text if any has a word."""
-    content = text.encode()
-    n_blank_at_end = len(text[-1000:]) - len(text[-1000:].rstrip("\n"))
-    n_rows = content.count(b"\n") - n_blank_at_end + 2 - first_line
-    for as_numbers in (set(numeric), set()):
-        schema = {str(at): pl.Float64 if at in as_numbers else pl.String for at in range(width)}
-        with contextlib.suppress(pl.exceptions.PolarsError):
-            frame = pl.read_csv(
-                content,
-                has_header=False,
-                separator=separator,
-                skip_lines=first_line - 1,
-                schema=schema,
-            ).head(n_rows)
-            # Polars pads a short line and keeps a blank one, so a blank last cell is suspect.
-            last = frame[:, -1]
-            last = last.str.strip_chars().replace("", None) if last.dtype == pl.String else last
-            suspects = last.is_null().arg_true() + (first_line - 1)
-            if frame.height != n_rows:
-                return None
-            if len(suspects) and not _are_whole_rows(_lines(text)[suspects], separator, width):
-                return None
-            return frame.get_columns()
-    return None
+    return Grid([series.alias(like.name) for series, like in pairs], lines, sample.notes)
 
 
 def _is_plain(series: pl.Series) -> bool:

@@ -1,17 +1,26 @@
 """Giving each column of a grid its kind: numbers, dates or names."""
 
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from graftree.arrays import Array
 from graftree.data.cells import Cells, Decimal, unless_missing
-from graftree.data.readers.grid import Grid
-from graftree.data.readers.options import Contents, Request
+from graftree.data.readers.grid import SAMPLE_ROWS, Grid
+from graftree.data.readers.options import Contents, ReadOptions, Request
 from graftree.data.schema import places_of
 from graftree.data.table import Column, Table, coded, look_up
 from graftree.errors import DataError
+from graftree.threads import Threads
+
+FEWEST_ROWS_FOR_THREADS = 20_000
+
+
+class _Plain(NamedTuple):
+    numbers: pl.Series
+    mark: str | None  # the decimal mark, where the file left that in doubt
 
 
 def wanted_kinds(grid: Grid, request: Request) -> dict[int, str]:
@@ -40,27 +49,32 @@ def typed(grid: Grid, request: Request, prefers_comma: bool = False) -> Contents
     """`prefers_comma` is for files with semicolons, where a decimal comma is usual."""
     options, kinds, n_rows = request.options, wanted_kinds(grid, request), len(grid.lines)
     has_plain_numbers = is_as_programs_write(grid, request, prefers_comma)
-    plain: dict[int, Array] = {}
-    cells: dict[int, Cells] = {}
-    for place, series in enumerate(grid.columns):
-        may_be_plain = has_plain_numbers and kinds.get(place, "numeric") == "numeric"
-        if kinds.get(place) == "skip":
-            plain[place] = np.zeros(n_rows)
-        elif may_be_plain and (numbers := _plain_numbers(series, options.missing)) is not None:
-            plain[place] = numbers
-        else:
-            cells[place] = Cells.of(series, options.missing, grid.lines)
+
+    def read(place: int) -> _Plain | Cells:
+        series, kind = grid.columns[place], kinds.get(place, "numeric")
+        if kind == "skip":
+            return _Plain(pl.zeros(n_rows, eager=True), None)
+        if kind == "numeric" and (plain := _plain(series, options, has_plain_numbers)):
+            return plain
+        return Cells.of(series, options.missing, grid.lines)
+
+    with Threads(None) as threads:
+        found = threads.map(read, range(len(grid.columns)), n_rows >= FEWEST_ROWS_FOR_THREADS)
+    plain = {place: each for place, each in enumerate(found) if isinstance(each, _Plain)}
+    cells = {place: each for place, each in enumerate(found) if isinstance(each, Cells)}
     marks = {at: cells[at].decimal() for at in cells if kinds.get(at, "numeric") == "numeric"}
-    used = {mark for mark in marks.values() if mark in (".", ",")}
-    if "either" in marks.values() and any(_has_fraction(each) for each in plain.values()):
-        used.add(".")
+    shown = [*marks.values(), *(each.mark for each in plain.values())]
+    used = {mark for mark in shown if mark in (".", ",")}
+    if has_plain_numbers and "either" in marks.values():
+        used |= {"." for each in plain.values() if _has_fraction(each.numbers.to_numpy())}
     inputs = request.schema.inputs if request.schema else ()
     formats = {column.name: column.date_format for column in inputs}
-    columns, notes = [], list(grid.notes)
+    columns: list[tuple[Column, Array | pl.Series]] = []
+    notes = list(grid.notes)
     for place, series in enumerate(grid.columns):
         kind = kinds.get(place)
         if place in plain:
-            columns.append((Column(series.name), plain[place]))
+            columns.append((Column(series.name), plain[place].numbers))
         elif kind in ("nominal", "text"):
             columns.append((cells[place].column, cells[place].codes))
         elif kind == "label":
@@ -70,17 +84,34 @@ def typed(grid: Grid, request: Request, prefers_comma: bool = False) -> Contents
             if prefers_comma and mark == "." and marks.get(place) == "either" and not used:
                 notes.append(f"in {series.name!r} a point is taken to mark decimals, not thousands")
             columns.append(_parsed(cells[place], kind, mark, formats.get(series.name), notes))
-    return Contents(Table.of(columns, n_rows), declares_types=False, notes=tuple(notes))
+    frame = pl.DataFrame({str(place): values for place, (_, values) in enumerate(columns)})
+    table = Table(frame.to_numpy(writable=True), tuple(column for column, _ in columns))
+    return Contents(table, declares_types=False, notes=tuple(notes))
 
 
-def _plain_numbers(series: pl.Series, missing: Sequence[str]) -> Array | None:
-    """The quick way, for a column of numbers as programs write them, and missing values."""
-    numbers = series.cast(pl.Float64, strict=False)
-    if numbers.null_count() > series.null_count():
-        words = series.filter(numbers.is_null()).drop_nulls()
-        if not numbers.count() or unless_missing(words.filter(~words.is_in(missing))).count():
+def _plain(series: pl.Series, options: ReadOptions, as_programs_write: bool) -> _Plain | None:
+    """The quick way, for a column of bare numbers with one decimal mark, and missing values."""
+    if series.dtype != pl.String:
+        return _Plain(series, None)
+    sample = series.head(SAMPLE_ROWS)
+    if not sample.str.contains(r"^\s*[-+.,]?(\d|(?i:inf))").any() and len(series) > SAMPLE_ROWS:
+        return None
+    mark, texts = None, series.str.strip_chars()
+    if not as_programs_write:
+        mark = options.decimal or Cells.of(sample, options.missing).decimal()
+        others = {".": ",", ",": ".", None: ".,"}.get(mark)
+        if others is None or any(texts.str.contains(each, literal=True).any() for each in others):
             return None
-    return numbers.to_numpy()
+        if options.missing:  # as they are spelled, before their commas change
+            texts = texts.replace(options.missing, None)
+        texts = texts.str.replace_all(",", ".", literal=True) if mark == "," else texts
+    numbers = texts.cast(pl.Float64, strict=False)
+    if numbers.null_count() > texts.null_count():
+        words = texts.filter(numbers.is_null()).drop_nulls()
+        unknown = unless_missing(words.filter(~words.is_in(options.missing)))
+        if not numbers.count() or unknown.count():
+            return None
+    return _Plain(numbers, mark)
 
 
 def _has_fraction(numbers: Array) -> bool:
