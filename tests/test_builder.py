@@ -51,6 +51,24 @@ def test_equals_the_naive_builder(seed):
     np.testing.assert_allclose([node[0] for node in found], [node[0] for node in expected], 1e-9)
 
 
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("n_classes", [2, 7, 9, 20])
+def test_long_columns_and_many_classes_equal_the_naive_builder(n_classes, weighted, monkeypatch):
+    monkeypatch.setattr(batches, "MOST_PER_BATCH", 401)
+    rng = np.random.default_rng(n_classes)
+    X = rng.normal(size=(900, 3))
+    y = np.argsort(np.argsort(X.sum(axis=1) + rng.normal(0, 0.2, 900))) * n_classes // 900
+    X[:, 1] = X[:, 1].round()
+    X[rng.random(900) < 0.3, 2] = 0
+    X[rng.random(900) < 0.1, 0] = np.nan
+    weight = rng.uniform(0.5, 2, 900) if weighted else np.ones(900)
+    splits = {"numeric": "threshold", "nominal": "multiway", "reuse": True, "min_leaf": 80}
+    model = TreeClassifier("cart", splits=splits).fit(X, y, weight)
+    expected = naive.NaiveBuilder(X, y, weight, set(), "gini", "best_side", splits).tree()
+    found = naive.depth_first(model.tree_, model.model_.schema.features)
+    assert [node[1:] for node in found] == [node[1:] for node in expected]
+
+
 @pytest.mark.filterwarnings("ignore:No column has a zero")
 @pytest.mark.parametrize("seed", range(30))
 def test_row_order_threads_and_batch_size_change_nothing(seed, monkeypatch):

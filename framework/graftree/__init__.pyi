@@ -28,6 +28,7 @@ from .hooks.registry import components_in as components_in
 from .hooks.specs import HOOK_VERSION as HOOK_VERSION
 from .hooks.specs import hookimpl as hookimpl
 from .hooks.tables import entropy as entropy
+from .hooks.tables import gini as gini
 from .hooks.tables import log_gamma as log_gamma
 from .hooks.tables import xlogx as xlogx
 from .hooks.training_data import TrainingData as TrainingData

@@ -51,6 +51,13 @@ def estimated_errors(counts: Array, confidence: float, z: float) -> float:
     return total
 
 
+def _largest(counts: Array, nodes: range) -> int:
+    """Of nodes that weigh the same, J48 takes the last."""
+    weights = counts[nodes.start : nodes.stop].sum(axis=1).tolist()
+    heaviest = max(weights) - 1e-6
+    return max(node for node, weight in zip(nodes, weights, strict=True) if weight >= heaviest)
+
+
 @graftree.pruning
 def error_based(
     tree: Tree,
@@ -65,27 +72,29 @@ def error_based(
 
     Source: Quinlan (1993).
     """
+    if not tree.n_splits:
+        return tree
     editor = graftree.TreeEditor(tree, data.X, data.y)
-    z, errors = statistics.NormalDist().inv_cdf(1 - confidence), {}
+    z = statistics.NormalDist().inv_cdf(1 - confidence)
+    saved: dict[int, float] = {}  # the errors that each settled split saves, against a leaf
+
+    def as_leaves(nodes: range) -> float:
+        return float(estimated_errors(editor.counts[nodes.start : nodes.stop], confidence, z))
+
     waiting = [(0, (np.arange(data.n_rows), np.array(data.weight)), False)]
     while waiting:
         node, rows, children_are_done = waiting.pop()
         children = editor.children(node)
-        if children and not children_are_done:
+        splits = [child for child in children if editor.children(child)]
+        if splits and not children_are_done:
             parts = editor.divide(node, rows) if raising else [rows] * len(children)
             waiting.append((node, rows, True))
-            waiting += [(child, part, False) for child, part in zip(children, parts, strict=True)]
+            waiting += [(child, parts[child - children.start], False) for child in splits]
             continue
-        errors[node] = as_leaf = estimated_errors(editor.counts[node : node + 1], confidence, z)
-        if not children:
-            continue
-        as_tree, as_branch = sum(errors[child] for child in children), math.inf
-        weights = editor.counts[children.start : children.stop].sum(axis=1).tolist()
-        heaviest = max(weights) - 1e-6
-        largest = max(
-            child for child, weight in zip(children, weights, strict=True) if weight >= heaviest
-        )
-        if raising and editor.children(largest):
+        as_leaf = as_leaves(range(node, node + 1))
+        as_tree = as_leaves(children) - sum(saved[child] for child in splits)
+        as_branch = math.inf
+        if raising and splits and (largest := _largest(editor.counts, children)) in splits:
             as_branch = estimated_errors(editor.leaf_counts(largest, rows), confidence, z)
         if as_leaf <= min(as_tree, as_branch) + MARGIN:
             editor.make_leaf(node)
@@ -93,5 +102,5 @@ def error_based(
             editor.replace(node, largest, rows)
             waiting.append((node, rows, False))
         else:
-            errors[node] = as_tree
+            saved[node] = as_leaf - as_tree
     return editor.tree()

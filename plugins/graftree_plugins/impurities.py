@@ -18,12 +18,8 @@ def entropy(splits: Splits) -> Array:
     return graftree.information_gain(splits)
 
 
-def _gini(counts: Array, size: Array) -> Array:
-    return np.asarray(1 - np.einsum("...j,...j->...", counts, counts) / (size * size + 1e-300))
-
-
 def _gini_of_nodes(nodes: Nodes) -> Array:
-    return _gini(nodes.counts, nodes.weight)
+    return graftree.gini(nodes.counts)
 
 
 @graftree.criterion(convex=True)
@@ -32,7 +28,7 @@ def gini(splits: Splits) -> Array:
 
     Source: Breiman, Friedman, Olshen and Stone (1984).
     """
-    branches = splits.average(_gini(splits.counts, splits.sizes))
+    branches = splits.average(graftree.gini(splits.counts))
     return np.asarray(splits.of_node(_gini_of_nodes) - branches)
 
 

@@ -6,17 +6,25 @@ import attrs
 import numpy as np
 
 from graftree.arrays import Array
-from graftree.growth import cuts
 from graftree.growth.children import Rows, count_children
-from graftree.growth.layout import Candidates, Plan, Shard, Tables, Tests, empty_tests
+from graftree.growth.layout import (
+    FEWEST_CHANNELS_TO_CLEAR,
+    Candidates,
+    Plan,
+    Shard,
+    Tables,
+    Tests,
+    empty_tests,
+)
 from graftree.growth.level import Level
 from graftree.growth.missing import place_missing
 from graftree.growth.scanners import Scanner
 from graftree.hooks.views import Members, Nodes, Splits, SplitSource
 
-BATCH_CELLS = 131_072  # of float64: 1 MB, which weighs cache misses against calls from Python
+# These weigh cache misses against calls from Python, at each of which threads wait for the GIL.
+BATCH_CELLS, MOST_PER_BATCH = 400_000, 60_000
 FEWEST_PER_BATCH = 256  # with many classes, NumPy's loops over candidates would get too short
-MOST_CELLS = 32 * BATCH_CELLS
+MOST_CELLS = 10 * BATCH_CELLS
 
 
 @attrs.define(eq=False)
@@ -62,6 +70,7 @@ class Scan:
         for group, width in self._by_width(candidates, n_channels):
             cells = width * n_channels
             size = max(BATCH_CELLS // cells, min(FEWEST_PER_BATCH, MOST_CELLS // cells), 1)
+            size = min(size, MOST_PER_BATCH)
             size -= 8 * (size % 128 == 0)  # or the rows of a table would compete for cache lines
             for first in range(0, len(candidates.code if group is None else group), size):
                 part = slice(first, first + size)
@@ -76,7 +85,7 @@ class Scan:
         if self.scanner.two_way:
             return [(None, int(self.width[0]))]
         widths = self.width[candidates.segment]
-        if widths.max() * len(widths) * n_channels <= BATCH_CELLS // 2:
+        if widths.max() * len(widths) * n_channels <= BATCH_CELLS // 6:
             return [(None, int(widths.max()))]
         magnitude = np.frexp(widths - 1)[1]
         groups = [np.flatnonzero(magnitude == each) for each in np.unique(magnitude)]
@@ -84,13 +93,14 @@ class Scan:
 
     def _new_progress(self) -> tuple[Array, Array]:
         n_channels = self.level.frontier.totals.shape[1]
-        return np.empty((4 + cuts.BLOCK * (n_channels == 2), n_channels)), np.array([-1, 0])
+        return np.empty((4, n_channels)), np.array([-1, 0, 0])
 
     def _fill(self, batch: Candidates, width: int, progress: tuple[Array, Array]) -> Tables:
         frontier, size = self.level.frontier, len(batch.code)
         n_channels, n_missing = frontier.totals.shape[1], size * self.plan.any_missing
+        allocate = np.zeros if n_channels >= FEWEST_CHANNELS_TO_CLEAR else np.empty
         tables = Tables(
-            np.empty((width, n_channels, size)),
+            allocate((width, n_channels, size)),
             np.empty((n_channels, n_missing)),
             np.empty(n_missing, np.int64),
             np.empty(size, np.int64),

@@ -13,13 +13,10 @@ from graftree.growth.layout import (
     Frontier,
     Plan,
     Shard,
-    Tables,
     Tests,
-    add_entry,
     add_missing_variants,
     class_of,
     class_total,
-    clear,
     known_stop,
     rank_of,
     slot_of,
@@ -27,8 +24,6 @@ from graftree.growth.layout import (
     weight_of,
 )
 from graftree.tree.tree import IS_MISSING, PRESENCE, THRESHOLD
-
-BLOCK = 512  # entries whose running sums are noted at a time
 
 
 @inlined
@@ -112,139 +107,6 @@ def list_candidates(
         for index in range(first, n):
             segments[at(index)] = segment
     return segments[:n], code[:n], n_cuts, width
-
-
-@inlined
-def _begin_segment(plan: Plan, frontier: Frontier, shard: Shard, segment: int, sums: Array) -> None:
-    below, known, missing, zeros = sums[0], sums[1], sums[2], sums[3]
-    node, stop = shard.node[segment], known_stop(plan, shard, segment)
-    first_slot, totals = frontier.start[node], frontier.totals[node]
-    clear(missing)
-    for index in range(stop, shard.start[segment + 1]):
-        add_entry(plan, frontier, first_slot, shard.entries[at(index)], missing)
-    clear(below)
-    if shard.has_zeros[segment]:
-        for index in range(shard.start[segment], stop):
-            if class_of(plan, shard.entries[at(index)]) != plan.n_classes:
-                add_entry(plan, frontier, first_slot, shard.entries[at(index)], below)
-    for channel in range(len(totals)):
-        known[channel] = totals[channel] - missing[channel]
-        zeros[channel] = known[channel] - below[channel]
-        below[channel] = 0.0
-
-
-@inlined
-def _sweep(
-    plan: Plan,
-    frontier: Frontier,
-    node: int,
-    entries: Array,
-    codes: Array,
-    out: Array,
-    sums: Array,
-    reached: int,
-) -> int:
-    """Write out[branch, channel, cut] for some cuts of a segment. Returns the entries summed."""
-    below, known, zeros, first_slot = sums[0], sums[1], sums[3], frontier.start[node]
-    for index in range(len(codes)):
-        while reached < codes[index] >> 1:
-            entry = entries[at(reached)]
-            reached += 1
-            if class_of(plan, entry) != plan.n_classes:
-                add_entry(plan, frontier, first_slot, entry, below)
-            else:
-                for channel in range(len(below)):
-                    below[channel] += zeros[channel]
-        for channel in range(len(below)):
-            out[0, channel, index] = below[channel]
-            out[1, channel, index] = known[channel] - below[channel]
-    return reached
-
-
-@inlined
-def _sweep_two_classes(
-    plan: Plan,
-    frontier: Frontier,
-    node: int,
-    entries: Array,
-    codes: Array,
-    out: Array,
-    sums: Array,
-    reached: int,
-) -> int:
-    """Like `_sweep`. Noting the sums after every entry spares guessing where the next cut is."""
-    first, second, noted = sums[0, 0], sums[0, 1], sums[4:]
-    weights, last, index = frontier.weight[frontier.start[node] :], codes[len(codes) - 1] >> 1, 0
-    while index < len(codes):
-        begun, reached = reached, min(last, reached + BLOCK - 1)
-        noted[0, 0], noted[0, 1] = first, second
-        for step in range(1, reached - begun + 1):
-            entry = entries[at(begun + step - 1)]
-            label = class_of(plan, entry)
-            if label == 2:
-                first, second = first + sums[3, 0], second + sums[3, 1]
-            else:
-                weight = 1.0 if plan.plain else weights[at(slot_of(plan, entry))]
-                first, second = first + (weight - weight * label), second + weight * label
-            noted[at(step), 0], noted[at(step), 1] = first, second
-        while index < len(codes) and codes[at(index)] >> 1 <= reached:
-            step = at((codes[at(index)] >> 1) - begun)
-            for label in range(2):
-                out[0, label, at(index)] = noted[step, label]
-                out[1, label, at(index)] = sums[1, label] - noted[step, label]
-            index += 1
-    sums[0, 0], sums[0, 1] = first, second
-    return reached
-
-
-@inlined
-def _fill(
-    plan: Plan,
-    frontier: Frontier,
-    shard: Shard,
-    batch: Candidates,
-    out: Tables,
-    sums: Array,
-    place: Array,
-) -> None:
-    segment, reached, stop = place[0], place[1], 0
-    while stop < len(batch.code):
-        first = stop
-        if batch.segment[first] != segment:
-            segment, reached = batch.segment[first], 0
-            _begin_segment(plan, frontier, shard, segment, sums)
-        node, entries = shard.node[segment], shard.entries[shard.start[segment] :]
-        while stop < len(batch.code) and batch.segment[at(stop)] == segment:
-            out.node[at(stop)] = node
-            stop += 1
-        codes, tables = batch.code[first:stop], out.known[:, :, first:stop]
-        if sums.shape[1] == 2:
-            reached = _sweep_two_classes(
-                plan, frontier, node, entries, codes, tables, sums, reached
-            )
-        else:
-            reached = _sweep(plan, frontier, node, entries, codes, tables, sums, reached)
-        if plan.any_missing:
-            for channel in range(sums.shape[1]):
-                for index in range(first, stop):
-                    out.missing[channel, at(index)] = sums[2, channel]
-            for index in range(first, stop):
-                out.missing_branch[at(index)] = two_way_missing_branch(plan, batch.code[at(index)])
-    place[0], place[1] = segment, reached
-
-
-@kernel
-def fill_tables(
-    plan: Plan,
-    frontier: Frontier,
-    shard: Shard,
-    batch: Candidates,
-    out: Tables,
-    sums: Array,
-    place: Array,
-) -> None:
-    """Fill the first two branches. `sums` and `place` carry a scan on from the batch before."""
-    _fill(plan, frontier, shard, batch, out, sums, place)
 
 
 @kernel

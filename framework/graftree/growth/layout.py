@@ -25,6 +25,10 @@ IS_MISSING_CODE = 0
 UNKNOWN = -1  # the branch of a slot whose value is missing, until the policy has placed it
 
 
+# From here up, tables start as zeros, so that a scan can pass over the classes that a node lacks.
+FEWEST_CHANNELS_TO_CLEAR = 16
+
+
 class Plan(NamedTuple):
     """What stays the same through one fit."""
 

@@ -38,19 +38,18 @@ def sum_by_value(plan: Plan, frontier: Frontier, shard: Shard, segment: int, tab
     """Fill `table[value, channel]`, with the missing last. Returns the number of known values."""
     node, known = shard.node[segment], known_stop(plan, shard, segment)
     first_slot = frontier.start[node]
+    for value in range(len(table)):
+        clear(table[value])
     value, rank, zeros_at = -1, -1, -1
     for index in range(shard.start[segment], known):
         entry = shard.entries[at(index)]
-        if rank_of(plan, entry) != rank:
-            rank = rank_of(plan, entry)
-            value += 1
-            clear(table[value])
+        value += rank_of(plan, entry) != rank
+        rank = rank_of(plan, entry)
         if class_of(plan, entry) == plan.n_classes:
             zeros_at = value
         else:
             add_entry(plan, frontier, first_slot, entry, table[at(value)])
     n_values = value + 1
-    clear(table[n_values])
     for index in range(known, shard.start[segment + 1]):
         add_entry(plan, frontier, first_slot, shard.entries[at(index)], table[n_values])
     if zeros_at >= 0:
@@ -144,7 +143,14 @@ def fill_tables(
 ) -> None:
     """Fill each candidate's own branches. No scan carries on, so `sums` and `place` are unused."""
     n_branches, n_channels, _ = out.known.shape
-    table = np.empty((n_branches + 1, n_channels))
+    _fill(plan, frontier, shard, batch, out, np.empty((n_branches + 1, n_channels)))
+
+
+@inlined
+def _fill(
+    plan: Plan, frontier: Frontier, shard: Shard, batch: Candidates, out: Tables, table: Array
+) -> None:
+    n_branches, n_channels, _ = out.known.shape
     for index, segment in enumerate(batch.segment):
         n_values = sum_by_value(plan, frontier, shard, segment, table)
         for value in range(n_branches):

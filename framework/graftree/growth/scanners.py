@@ -6,7 +6,7 @@ from collections.abc import Callable
 import attrs
 
 from graftree.arrays import Array
-from graftree.growth import cuts, multiway, presence, subsets
+from graftree.growth import cuts, multiway, presence, subsets, sweeps
 from graftree.growth.layout import Shard
 from graftree.growth.partition import partition
 
@@ -21,7 +21,7 @@ class Scanner:
     words: presence.Words | None = None
 
 
-CUTS = Scanner(cuts.list_candidates, cuts.fill_tables, cuts.apply_tests)
+CUTS = Scanner(cuts.list_candidates, sweeps.fill_tables, cuts.apply_tests)
 SUBSETS = Scanner(subsets.list_candidates, subsets.fill_tables, subsets.apply_tests)
 MULTIWAY = Scanner(
     multiway.list_candidates, multiway.fill_tables, multiway.apply_tests, two_way=False

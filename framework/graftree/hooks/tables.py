@@ -12,7 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graftree.arrays import Array, read_only
-from graftree.compiling import inlined, kernel
+from graftree.compiling import at, inlined, kernel
+
+STRETCH = 1024  # candidates whose running sums stay in the nearest cache
 
 _SQRT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 _LOG2_E = math.log2(math.e)
@@ -103,13 +105,47 @@ def entropy(counts: ArrayLike, smoothing: float = 0.0) -> Array:
     >>> entropy([[5, 5], [8, 0]]).tolist()
     [1.0, 0.0]
     """
+    return _along_classes(_entropy, counts, float(smoothing))
+
+
+@kernel
+def _gini(counts: Array) -> Array:
+    n_tables, n_classes, n = counts.shape
+    impurity, total = np.zeros((n_tables, n)), np.empty(STRETCH)
+    for table in range(n_tables):
+        for first in range(0, n, STRETCH):
+            out = impurity[table, first : first + STRETCH]
+            for index in range(len(out)):
+                total[index] = 0.0
+            for label in range(n_classes):
+                for index in range(len(out)):
+                    count = counts[table, label, at(first + index)]
+                    total[index] += count
+                    out[index] += count * count
+            for index in range(len(out)):
+                square = total[index] * total[index]
+                out[index] = (square - out[index]) / max(square, 1e-300)
+    return impurity
+
+
+def gini(counts: ArrayLike) -> Array:
+    """1 − Σ p² for the counts along the last axis, 0 where they are all 0.
+
+    >>> gini([[5, 5], [8, 0]]).tolist()
+    [0.5, 0.0]
+    """
+    return _along_classes(_gini, counts)
+
+
+def _along_classes(reduce: Callable[..., Array], counts: ArrayLike, *options: float) -> Array:
+    """`reduce` takes [table, class, first axis], which for a hook's counts needs no copy."""
     counts = np.asarray(counts, np.float64)
     if counts.ndim == 1:
-        return entropy(counts[None], smoothing).reshape(())
+        return _along_classes(reduce, counts[None], *options).reshape(())
     first_last = np.ascontiguousarray(counts.transpose(*range(1, counts.ndim), 0))
     tables = first_last.reshape(math.prod(counts.shape[1:-1]), *first_last.shape[-2:])
-    bits = _entropy(read_only(tables), float(smoothing)).reshape(*counts.shape[1:-1], len(counts))
-    return bits.transpose(-1, *range(bits.ndim - 1))
+    values = reduce(read_only(tables), *options).reshape(*counts.shape[1:-1], len(counts))
+    return values.transpose(-1, *range(values.ndim - 1))
 
 
 @kernel
@@ -117,9 +153,11 @@ def branch_sizes(sums: Array, n_classes: int) -> Array:
     """[branch, candidate] from sums [branch, channel, candidate]."""
     sizes = np.zeros((sums.shape[0], sums.shape[2]))
     for branch in range(len(sizes)):
-        for label in range(n_classes):
-            for index in range(sums.shape[2]):
-                sizes[branch, index] += sums[branch, label, index]
+        for first in range(0, sums.shape[2], STRETCH):
+            out = sizes[branch, first : first + STRETCH]
+            for label in range(n_classes):
+                for index in range(len(out)):
+                    out[index] += sums[branch, label, at(first + index)]
     return sizes
 
 
