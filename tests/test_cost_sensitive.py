@@ -65,6 +65,7 @@ def test_the_cost_sensitive_criteria():
     assert try_criterion("idx", table, costs=costs) == approx(gain / 3)
     # Predicting class 0 costs 5 at the node, and 1 in the first branch. The second is pure.
     assert try_criterion("cost_reduction", table, costs=costs) == approx((5 - 1) / 8 - 3)
+    assert try_criterion("cost_reduction", [[3, 1], [1, 4]], costs=costs) == -np.inf
 
 
 @pytest.mark.parametrize("preset", ["eg2", "cs_id3", "idx", "min_total_cost"])

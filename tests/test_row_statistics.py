@@ -151,8 +151,8 @@ def test_row_cost_makes_the_errors_that_cost_least():
 def test_row_cost_reads_the_matrix_from_the_true_class_to_the_predicted():
     costs = {"misclassification": {1: {0: 5}}}
     side = {"cost": [[1, 2], [1, 2]]}
-    # Labelled 1, the node costs 5. The first branch then costs 4, and the second 1.
-    assert graftree.try_criterion("row_cost", [[4, 1], [1, 3]], costs=costs, side=side) == 0
+    # Labelled 1, the node costs 5. The first branch then costs 4, and the second 1: no saving.
+    assert graftree.try_criterion("row_cost", [[4, 1], [1, 3]], costs=costs, side=side) == -np.inf
     assert graftree.try_criterion("row_cost", [[4, 1], [1, 3]], side=side) == pytest.approx(2 / 9)
 
 

@@ -206,7 +206,8 @@ class NodeReport:
             return columns.threshold(features, ranks)
         self._of_all_rows.shard(np.array([feature]), presence=False)  # which sorts the column
         values = np.unique(self._search.data.column(feature))
-        ranks = np.searchsorted(values, columns.value(features[:, None], ranks))
+        neighbours = columns.value(features.repeat(2), ranks.ravel()).reshape(-1, 2)
+        ranks = np.searchsorted(values, neighbours)
         return self._of_all_rows.threshold(features, ranks, observed=True)
 
     def _feature(self, column: str | int) -> int:

@@ -60,13 +60,15 @@ def _least_cost(nodes: Nodes) -> Array:
 def cost_reduction(splits: Splits) -> Array:
     """The misclassification cost that a split saves for each row, less the cost of its test.
 
-    Node and branches take their cheapest labels. Any number of classes and branches.
+    Node and branches take their cheapest labels. A split that saves nothing is forbidden, as in
+    `misclassification`. Any number of classes and branches.
 
     Source: Ling, Yang, Wang and Zhang (2004).
     """
     by_label = splits.data.costs.misclassification.T @ splits.counts.transpose(1, 2, 0)
-    saved = splits.of_node(_least_cost) - by_label.min(axis=1).sum(axis=0)
-    return np.asarray(saved / splits.weight - splits.remaining_cost)
+    before = splits.of_node(_least_cost)
+    saved = before - by_label.min(axis=1).sum(axis=0)
+    return np.where(saved > 1e-12 * before, saved / splits.weight - splits.remaining_cost, -np.inf)
 
 
 @graftree.labeling

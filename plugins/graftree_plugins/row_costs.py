@@ -12,8 +12,9 @@ class RowCost(graftree.Component):
     """Each row has its own cost of error, in a side column.
 
     As a criterion it is the cost that a split saves for each row, with node and branches at their
-    cheapest labels; as a labeling, the cheapest class. Any number of classes and branches. The
-    cost of a wrong prediction is `column` times the entry of the misclassification matrix.
+    cheapest labels, and a split that saves nothing is forbidden. As a labeling it is the cheapest
+    class. Any number of classes and branches. The cost of a wrong prediction is `column` times the
+    entry of the misclassification matrix.
 
     Source: Bahnsen, Aouada and Ottersten (2015).
     """
@@ -36,8 +37,9 @@ class RowCost(graftree.Component):
     @graftree.hookimpl
     def score_splits(self, splits: Splits) -> Array:
         by_label = splits.sums[self._statistic]
-        saved = by_label.sum(axis=1).min(axis=1) - by_label.min(axis=2).sum(axis=1)
-        return np.asarray(saved / splits.weight)
+        before = by_label.sum(axis=1).min(axis=1)
+        saved = before - by_label.min(axis=2).sum(axis=1)
+        return np.where(saved > 1e-10 * before, saved / splits.weight, -np.inf)
 
     @graftree.hookimpl
     def label_leaves(self, nodes: Nodes) -> Array:

@@ -56,8 +56,9 @@ class Asf(_NeedsPositiveCosts):
         branches = splits.average(unit_cost_gain(padded, costs).max(axis=1).T)
         increase = np.maximum(branches / splits.of_node(_best_unit_cost_gain) - 1, LEAST_INCREASE)
         average_gain = graftree.information_gain(splits) / splits.n_branches
-        test_cost = splits.test_cost / dearest if (dearest := costs.tests.max()) else 0
-        return np.asarray((np.exp2(average_gain) - 1) * increase / (test_cost + 1))
+        score = (np.exp2(average_gain) - 1) * increase
+        dearest = costs.tests.max()
+        return np.asarray(score / (splits.test_cost / dearest + 1) if dearest else score)
 
 
 @attrs.define(eq=False)

@@ -5,15 +5,17 @@ from typing import Any
 import numpy as np
 
 from graftree.arrays import Array, Matrix, offsets
-from graftree.compiling import at, kernel
+from graftree.compiling import at, inlined, kernel
 from graftree.growth.layout import Plan, Shard
+from graftree.tree.routing import Cells, cell, cells_of
 
 # Below this share of zeros, getting their sums by subtraction costs more than listing them.
 FEWEST_ZEROS_TO_OMIT = 0.25
+ROW_OF_ZEROS = -1
 
 
 class SortedColumns:
-    """Sorts columns on demand, and keeps their distinct values so that ranks can be read back."""
+    """Sorts columns on demand. It keeps a row for each distinct value, to read ranks back by."""
 
     def __init__(self, X: Matrix, y: Array, plan: Plan) -> None:
         self._y, self._plan = y, plan
@@ -21,7 +23,8 @@ class SortedColumns:
         self._X = X if self._dense else X.tocsc()
         self.sizes: Array = np.full(X.shape[1], len(y)) if self._dense else np.diff(self._X.indptr)
         self._first = offsets(self.sizes + 1)
-        self._values = np.empty(self._first[-1])
+        self._rows = np.empty(self._first[-1], np.int32)  # half the size of the values themselves
+        self._cells = cells_of(X)
 
     def shard(self, columns: Array, presence: bool) -> Shard:
         """The root's segments for some columns. With `presence`, values count as 0 or 1."""
@@ -43,11 +46,11 @@ class SortedColumns:
             by_value = np.argsort(keys)
             column_of = np.repeat(np.arange(len(columns)), self.sizes[columns])
             order = _regroup(by_value, column_of, start)
-        found = self._values, self._first
+        found = self._rows, self._first
         return _pack(self._plan, self._y, columns, start, cells.ravel(), rows, order, *found)
 
     def value(self, column: Array, rank: Array) -> Array:
-        return np.asarray(self._values[self._first[column] + rank])
+        return _values(self._cells, self._rows[self._first[column] + rank], column)
 
     def threshold(self, column: Array, ranks: Array, observed: bool = False) -> Array:
         """Cuts between pairs of ranks, with low <= cut < high even next to an infinity."""
@@ -56,24 +59,41 @@ class SortedColumns:
             middle = low / 2 + high / 2
         middle = np.where((low <= middle) & (middle < high), middle, low)
         if observed:
-            return _last_not_above(self._values, ranks + self._first[column, None], middle)
+            places = ranks + self._first[column, None]
+            return _last_not_above(self._cells, self._rows, column, places, middle)
         return middle
 
 
+@inlined
+def _value(cells: Cells, row: int, column: int) -> float:
+    return 0.0 if row == ROW_OF_ZEROS else cell(cells, row, column)
+
+
 @kernel
-def _last_not_above(values: Array, places: Array, limit: Array) -> Array:
+def _values(cells: Cells, rows: Array, columns: Array) -> Array:
+    values = np.empty(len(rows))
+    for index in range(len(rows)):
+        values[index] = _value(cells, rows[index], columns[index])
+    return values
+
+
+@kernel
+def _last_not_above(
+    cells: Cells, rows: Array, columns: Array, places: Array, limit: Array
+) -> Array:
     found = np.empty(len(limit))
-    for index in range(len(limit)):
+    for index, column in enumerate(columns):
         low, high = places[index, 0], places[index, 1]
+        lowest = _value(cells, rows[low], column)
         # A value that is the midpoint but for rounding counts as not above it.
-        slack = 1e-9 * (limit[index] - values[low]) if np.isfinite(values[low]) else 0.0
+        slack = 1e-9 * (limit[index] - lowest) if np.isfinite(lowest) else 0.0
         while high - low > 1:
             middle = (low + high) >> 1
-            if values[middle] <= limit[index] + slack:
+            if _value(cells, rows[middle], column) <= limit[index] + slack:
                 low = middle
             else:
                 high = middle
-        found[index] = values[low]
+        found[index] = _value(cells, rows[low], column)
     return found
 
 
@@ -97,8 +117,8 @@ def _pack(
     all_cells: Array,
     all_rows: Array,
     all_orders: Array,
-    all_values: Array,
-    first_value: Array,
+    all_examples: Array,
+    first_example: Array,
 ) -> Shard:
     entries = np.empty(len(all_cells) + len(columns), np.int64)
     start, kept = np.zeros(len(columns) + 1, np.int64), np.empty(len(columns), np.int64)
@@ -107,7 +127,7 @@ def _pack(
     for index, column in enumerate(columns):
         low, high = cell_start[index], cell_start[index + 1]
         cells, order = all_cells[low:high], all_orders[low:high]
-        values = all_values[first_value[column] :]
+        example = all_examples[first_example[column] :]  # [rank] a row that has the value
         n_zeros = len(y) - len(cells)
         for value in cells:
             n_zeros += value == 0
@@ -119,14 +139,14 @@ def _pack(
             value = cells[at(place)] if step < len(order) else np.inf
             if zeros_are_due and value >= 0:
                 rank, zeros_are_due = rank + 1, False
-                values[rank] = 0.0
+                example[rank] = ROW_OF_ZEROS
                 entries[n] = rank << plan.rank_shift | plan.n_classes << plan.class_shift
                 n += 1
             if step == len(order) or value != value or (omit and value == 0):
                 continue
             rank += value != last
-            values[at(rank)] = last = value
             row = all_rows[at(low + place)] if sparse else place
+            example[at(rank)], last = row, value
             entries[at(n)] = rank << plan.rank_shift | y[at(row)] << plan.class_shift | row
             n += 1
         n_known = n

@@ -17,7 +17,7 @@ from graftree.hooks.views import Members
 from graftree.threads import Threads
 
 # A shard is copied at every level, so its size bounds the extra memory.
-MOST_ENTRIES_PER_SHARD = 2_000_000
+MOST_ENTRIES_PER_SHARD = 1_100_000
 FEWEST_ENTRIES_PER_SHARD = 15_000
 
 

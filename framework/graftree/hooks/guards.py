@@ -50,8 +50,9 @@ def blaming(who: str, what: str) -> Iterator[None]:
 
 
 def _contents(tree: Tree) -> list[bytes]:
-    fields = attrs.astuple(tree, recurse=False)
-    return [each.tobytes() for each in fields if isinstance(each, np.ndarray)]
+    """The tables by class can be huge, so only their sums are kept."""
+    arrays = [each for each in attrs.astuple(tree, recurse=False) if isinstance(each, np.ndarray)]
+    return [(each if each.ndim == 1 else each.sum(axis=0)).tobytes() for each in arrays]
 
 
 def _keeping_the_tree(call: Callable[..., Any]) -> Callable[..., Any]:

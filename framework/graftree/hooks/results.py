@@ -82,7 +82,8 @@ def _labels(result: Any, nodes: Nodes) -> tuple[Array, Array]:
         probabilities = _numbers(probabilities, scores.shape, "[node, class]", finite=True)
         if probabilities.min() < 0 or np.abs(probabilities.sum(axis=1) - 1).max() > 1e-6:
             raise BadResult("probabilities that are negative, or do not sum to 1.")
-    return np.array(scores, order="C"), np.array(probabilities, order="C")
+    own = np.array(scores, order="C")
+    return own, own if probabilities is scores else np.array(probabilities, order="C")
 
 
 def _tree(result: Any, tree: Tree, data: TrainingData) -> Tree:

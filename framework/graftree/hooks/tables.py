@@ -102,7 +102,7 @@ def entropy(counts: ArrayLike, smoothing: float = 0.0) -> Array:
 
     `smoothing` is added to every count first.
 
-    >>> entropy([[5, 5], [8, 0]]).tolist()
+    >>> entropy([[5, 5], [8, 0]]).round(9).tolist()
     [1.0, 0.0]
     """
     return _along_classes(_entropy, counts, float(smoothing))
@@ -188,3 +188,23 @@ def branch_average(values: Array, sizes: Array) -> Array:
     for index in range(n):
         mean[index] /= total[index]
     return mean
+
+
+@kernel
+def count_filled(sizes: Array) -> Array:
+    """[candidate] the branches that are not empty, from sizes [branch, candidate]."""
+    count = np.zeros(sizes.shape[1], np.int64)
+    for branch in range(len(sizes)):
+        for index in range(len(count)):
+            count[index] += sizes[branch, index] > 0
+    return count
+
+
+@kernel
+def gather(by_node: Array, node: Array) -> Array:
+    """[k, candidate] from [k, node]. NumPy's `take` checks each index, and is far slower."""
+    values = np.empty((len(by_node), len(node)))
+    for row in range(len(by_node)):
+        for index in range(len(node)):
+            values[row, index] = by_node[row, at(node[index])]
+    return values

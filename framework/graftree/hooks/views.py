@@ -7,7 +7,14 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from graftree.arrays import Array, lazy, read_only
-from graftree.hooks.tables import branch_average, branch_sizes, class_shares, entropy
+from graftree.hooks.tables import (
+    branch_average,
+    branch_sizes,
+    class_shares,
+    count_filled,
+    entropy,
+    gather,
+)
 from graftree.hooks.training_data import TrainingData
 
 
@@ -162,7 +169,7 @@ class Splits:
     @lazy
     def n_branches(self) -> Array:
         """[candidate] how many branches are not empty."""
-        return np.asarray((self.sizes > 0).sum(axis=1))
+        return count_filled(self.sizes.T)
 
     @lazy
     def class_shares(self) -> Array:
@@ -218,7 +225,10 @@ class Splits:
 
     def of_node(self, compute: Callable[[Nodes], Array]) -> Array:
         """[candidate] `compute(nodes)[node]`, worked out once a level for the same function."""
-        return self.nodes.remember(compute).T.take(self.node, axis=-1).T
+        by_node = self.nodes.remember(compute)
+        if by_node.dtype != np.float64 or by_node.ndim > 2 or len(by_node) != len(self.nodes):
+            return by_node.T.take(self.node, axis=-1).T
+        return gather(np.atleast_2d(by_node.T), self.node).T.reshape(-1, *by_node.shape[1:])
 
     def rows(self, candidate: int) -> list[Members]:
         """The rows in each branch of one candidate, and their weights. This is the slow route."""
