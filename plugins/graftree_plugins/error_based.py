@@ -51,11 +51,20 @@ def estimated_errors(counts: Array, confidence: float, z: float) -> float:
     return total
 
 
-def _largest(counts: Array, nodes: range) -> int:
-    """Of nodes that weigh the same, J48 takes the last."""
-    weights = counts[nodes.start : nodes.stop].sum(axis=1).tolist()
-    heaviest = max(weights) - 1e-6
-    return max(node for node, weight in zip(nodes, weights, strict=True) if weight >= heaviest)
+@numba.njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+def _assess(
+    counts: Array, node: int, first: int, stop: int, confidence: float, z: float
+) -> tuple[float, float, int]:
+    """The errors of a node and of its children, as leaves; and the last of the largest children."""
+    largest, heaviest = first, 0.0
+    for child in range(first, stop):
+        weight = 0.0
+        for count in counts[child]:
+            weight += count
+        if weight >= heaviest - 1e-6:
+            largest, heaviest = child, max(weight, heaviest)
+    as_leaf = estimated_errors(counts[node : node + 1], confidence, z)
+    return as_leaf, estimated_errors(counts[first:stop], confidence, z), largest
 
 
 @graftree.pruning
@@ -77,30 +86,28 @@ def error_based(
     editor = graftree.TreeEditor(tree, data.X, data.y)
     z = statistics.NormalDist().inv_cdf(1 - confidence)
     saved: dict[int, float] = {}  # the errors that each settled split saves, against a leaf
-
-    def as_leaves(nodes: range) -> float:
-        return float(estimated_errors(editor.counts[nodes.start : nodes.stop], confidence, z))
-
-    waiting = [(0, (np.arange(data.n_rows), np.array(data.weight)), False)]
+    # Each node waits with its rows; and, the second time, with its children that were splits.
+    waiting = [(0, (np.arange(data.n_rows), np.array(data.weight)), list[int]())]
     while waiting:
-        node, rows, children_are_done = waiting.pop()
+        node, rows, splits = waiting.pop()
         children = editor.children(node)
-        splits = [child for child in children if editor.children(child)]
-        if splits and not children_are_done:
+        if not splits and (splits := [child for child in children if editor.children(child)]):
             parts = editor.divide(node, rows) if raising else [rows] * len(children)
-            waiting.append((node, rows, True))
-            waiting += [(child, parts[child - children.start], False) for child in splits]
+            waiting.append((node, rows, splits))
+            waiting += [(child, parts[child - children.start], []) for child in splits]
             continue
-        as_leaf = as_leaves(range(node, node + 1))
-        as_tree = as_leaves(children) - sum(saved[child] for child in splits)
+        as_leaf, as_tree, largest = _assess(
+            editor.counts, node, children.start, children.stop, confidence, z
+        )
+        as_tree -= sum(saved.pop(child, 0) for child in splits)
         as_branch = math.inf
-        if raising and splits and (largest := _largest(editor.counts, children)) in splits:
+        if raising and editor.children(largest):
             as_branch = estimated_errors(editor.leaf_counts(largest, rows), confidence, z)
         if as_leaf <= min(as_tree, as_branch) + MARGIN:
             editor.make_leaf(node)
         elif as_branch <= as_tree + MARGIN:
             editor.replace(node, largest, rows)
-            waiting.append((node, rows, False))
+            waiting.append((node, rows, []))
         else:
             saved[node] = as_leaf - as_tree
     return editor.tree()

@@ -20,7 +20,7 @@ from graftree.hooks.training_data import TrainingData
 from graftree.hooks.views import BestSplits, ColumnBests, Members, Nodes, Splits
 from graftree.threads import Threads
 
-LEAST_WORK_FOR_THREADS = 300_000
+LEAST_WORK_FOR_THREADS = 200_000
 
 
 @inlined

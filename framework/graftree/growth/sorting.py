@@ -39,13 +39,10 @@ class SortedColumns:
         if presence:
             cells = np.abs(np.sign(cells))
         # NumPy's vectorised sort falls back to a slow one when it meets a NaN.
-        keys = np.where(np.isnan(cells), np.inf, cells) if self._plan.any_missing else cells
-        if self._dense:
-            order = np.argsort(keys, axis=1).ravel()
-        else:
-            by_value = np.argsort(keys)
+        order = _order(np.where(np.isnan(cells), 0, cells) if self._plan.any_missing else cells)
+        if not self._dense:
             column_of = np.repeat(np.arange(len(columns)), self.sizes[columns])
-            order = _regroup(by_value, column_of, start)
+            order = _regroup(order, column_of, start)
         found = self._rows, self._first
         return _pack(self._plan, self._y, columns, start, cells.ravel(), rows, order, *found)
 
@@ -62,6 +59,23 @@ class SortedColumns:
             places = ranks + self._first[column, None]
             return _last_not_above(self._cells, self._rows, column, places, middle)
         return middle
+
+
+def _order(keys: Array) -> Array:
+    """What sorts the last axis, flattened. Counts and codes take NumPy's quicker radix sort."""
+    narrow = np.empty(keys.shape, np.int16)
+    if _copy_if_exact(keys.ravel(), narrow.ravel()):
+        return np.argsort(narrow, kind="stable").ravel()
+    return np.argsort(keys).ravel()
+
+
+@kernel
+def _copy_if_exact(values: Array, narrow: Array) -> bool:
+    for index, value in enumerate(values):
+        narrow[index] = np.int16(max(min(value, 32767.0), -32768.0))
+        if narrow[index] != value:
+            return False
+    return True
 
 
 @inlined
