@@ -91,7 +91,7 @@ def _count_in_bytes(plan: Plan, block: Block, sums: Array, out: Array, scratch: 
         noted[0] = counts = 0
         for step, entry in enumerate(block.entries):
             byte = class_of(plan, entry) - lowest
-            counts += np.int64(at(byte) < 8) << (8 * byte & 63)
+            counts += int(at(byte) < 8) << (8 * byte & 63)
             noted[at(step + 1)] = counts
         for index in range(n_cuts):
             at_cut[index] = noted[at(_n_below(block, index))]
