@@ -81,12 +81,28 @@ def test_a_weight_is_that_many_copies(config, missing):
 @pytest.mark.parametrize("values", [[1.0, 2.0, 3.0], [7.0] * 3, ["u", "v", "w"], ["u"] * 3])
 @pytest.mark.parametrize("nominal", ["multiway", "subset", "one_vs_rest"])
 @pytest.mark.parametrize("missing", ["best_side", "branch"])
-def test_a_value_missing_in_just_one_class_separates_it(missing, nominal, values):
+@pytest.mark.parametrize("config", ["id3", "c45"])
+def test_a_value_missing_in_just_one_class_separates_it(config, missing, nominal, values):
     X, y = pl.DataFrame({"x": [None] * 3 + values}), ["a"] * 3 + ["b"] * 3
-    model = TreeClassifier("id3", missing=missing, splits={"nominal": nominal}).fit(X, y)
-    assert model.predict(X).tolist() == y
+    model = TreeClassifier(config, missing=missing, splits={"nominal": nominal})
+    assert model.fit(X, y, [4] * 6).predict(X).tolist() == y
     assert model.tree_.n_splits == 1
-    assert model.tree_.split_score[0] == pytest.approx(1)
+    assert config == "c45" or model.tree_.split_score[0] == pytest.approx(1)
+
+
+@pytest.mark.parametrize("label", [0, 1])
+def test_c45_sends_the_missing_to_their_better_side(label):
+    X, y = column(*range(100), *[np.nan] * 100), [0] * 50 + [1] * 50 + [label] * 100
+    model = TreeClassifier("c45", missing="best_side").fit(X, y)
+    assert (model.tree_.n_splits, model.score(X, y)) == (1, 1)
+
+
+def test_vanishing_weights():
+    X, y = column(*range(100)), np.arange(100) % 50 > 24
+    weight = np.where(np.arange(100) < 50, 1, 1e-320)
+    assert TreeClassifier("cart").fit(X, y, weight).score(X, y) == 1
+    with pytest.raises(DataError, match="scale them up"):
+        TreeClassifier("cart").fit(X, y, np.full(100, 1e-160))
 
 
 @pytest.mark.parametrize("missing", ["fractional", "majority", "best_side", "branch"])

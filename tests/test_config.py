@@ -100,6 +100,14 @@ def test_all_slips_are_reported_at_once():
     assert len(str(caught.value).splitlines()) == 3
 
 
+def test_a_depth_limit_outlasts_other_stopping_rules_until_it_is_lifted():
+    limited = {"extends": "cart", "max_depth": 2}
+    rules = resolved({"extends": limited, "stopping": "purity"})["stopping"]
+    assert [rule["name"] for rule in rules] == ["purity", "max_depth"]
+    model = TreeClassifier("cart", max_depth=2, stopping="purity").set_params(stopping__share=0.9)
+    assert len(model.set_params(max_depth=None).resolved_config().stopping) == 1
+
+
 def test_an_unknown_preset():
     with pytest.raises(ConfigError, match="Did you mean 'cart'"):
         TreeClassifier("carts").fit([[0]], [0])

@@ -141,6 +141,13 @@ def test_bonferroni_pays_for_the_cuts(name):
     assert plain.split_score[0] - corrected.split_score[0] == approx(1)
 
 
+@pytest.mark.parametrize("name", ["g_test", "chi_square", "hellinger", "entropy", "gini"])
+def test_rounding_breaks_no_tie_between_useless_columns(name):
+    X = np.repeat([[0, 0], [0, 1], [1, 0], [1, 1]], 2, axis=0)
+    model = TreeClassifier("id3", criterion=name).fit(X, [0, 1] * 4, [1, 2, 1, 2, 2, 4, 3, 6])
+    assert model.tree_.feature[0] == 0
+
+
 @attrs.define(eq=False)
 class EveryCut(graftree.Component):
     """A wrapper that is not declared convex, so that no cut is skipped."""

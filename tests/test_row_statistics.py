@@ -239,3 +239,10 @@ def test_both_beat_plain_cart_at_their_own_aim_in_an_experiment(
         for name in ("plain", "aware")
     )
     assert aware < plain / 2
+
+
+def test_row_cost_does_not_split_on_rounding():
+    columns = {"a": [0, 4, 3, 4, 2, 1, 0, 0], "b": [0, 0, 1, 0, 0, 0, 2, 3]}
+    frame = pl.DataFrame(columns).with_columns(cost=np.array([0, 0, 0, 0.7, 0.2, 0.2, 0, 0]))
+    model = TreeClassifier("id3", criterion="row_cost", side="cost")
+    assert model.fit(frame, [0, 0, 1, 1, 1, 1, 0, 1]).tree_.n_splits == 0

@@ -124,6 +124,8 @@ def test_a_raised_subtree_is_counted_on_all_its_new_rows(nominal, missing):
         options = {"splits": {"nominal": nominal}, "missing": missing, "weighting": routed}
         raised = TreeClassifier("c45", **options).fit(X, y)
         plain = TreeClassifier("c45", **options).set_params(pruning__raising=False).fit(X, y)
+        backwards = TreeClassifier("c45", **options).fit(X.reverse(), y[::-1])
+        assert_same_tree(raised.tree_, backwards.tree_)
         n_differing += raised.show() != plain.show()
     assert n_differing
 

@@ -10,8 +10,10 @@ import attrs
 import numpy as np
 
 from graftree.data.costs import CostSpec, load_costs
+from graftree.data.readers import SUFFIXES
 from graftree.data.text import Vectorizer
 from graftree.errors import ConfigError, shortened, suggestion
+from graftree.files import suffix_of
 from graftree.growth.options import MissingPolicy, SplitOptions
 from graftree.hooks.components import is_component, name_of, parameters_of, roles_of
 from graftree.hooks.registry import (
@@ -116,7 +118,7 @@ class Draft:
             raise ConfigError(
                 f"expected a preset, a path or a mapping, not {shortened(repr(source))}."
             )
-        if not names_a_file(source):
+        if not names_a_file(source) or _is_misspelt_preset(folder / source):
             base = _preset(str(source))
         else:
             base = _file(folder / source, chain, self.plugins)
@@ -151,12 +153,11 @@ class Draft:
     def setting(self, key: str, value: Any, folder: Path = Path()) -> "Draft":
         """With one key set. Options, and a component's parameters without its name, are merged."""
         old = self.settings.get(key)
-        if key == "max_depth":  # short for the stopping rule of that name
+        if key == "max_depth":  # short for the stopping rule of that name, which it replaces
             kind = find_component("stopping", key)
             rules = [rule for rule in self.settings.get("stopping", ()) if rule.kind is not kind]
-            if value is not None:
-                rules.append(Choice(kind, {"depth": value}))
-            return self.with_setting("stopping", rules)
+            limit = [] if value is None else [Choice(kind, {"depth": value})]
+            return self.with_setting("stopping", rules).with_setting(key, limit)
         if key in SINGLE:
             value = None if value is None or value == "none" else self._choice(key, value, old)
         elif key in SEVERAL:
@@ -230,14 +231,17 @@ class Draft:
 
     def given(self, key: str) -> Any:
         """A key's value in a form that sets it again: built components, or a mapping."""
-        value = getattr(self.finish(), key)
+        value = getattr(self.with_setting("max_depth", []).finish(), key)
         return list(value) if key in SEVERAL else self.settings[key] if key in OPTIONS else value
 
     def finish(self, named: bool = True) -> Config:
-        problems, built = Problems(self.source if named else None), dict(self.settings)
+        problems, settings = Problems(self.source if named else None), dict(self.settings)
+        if limit := settings.pop("max_depth", None):
+            settings["stopping"] = [*settings["stopping"], *limit]
+        built = dict(settings)
         if "criterion" not in built:
             problems.add("criterion", "name one, or `extends` a preset. `null` grows no tree.")
-        for key, value in self.settings.items():
+        for key, value in settings.items():
             with problems.at("" if key not in PLAIN else key):
                 if key in SINGLE and value is not None:
                     built[key] = build(value.kind, value.parameters, key)
@@ -267,6 +271,11 @@ def names_a_file(source: str | os.PathLike[str]) -> bool:
     return not isinstance(source, str) or any(mark in source for mark in "./\\")
 
 
+def _is_misspelt_preset(path: Path) -> bool:
+    """Such as c4.5."""
+    return path.suffix[1:].isdecimal() and not path.exists()
+
+
 @functools.cache
 def _preset(name: str) -> Draft:
     return attrs.evolve(_file(find_preset(name), (), ()), source="")
@@ -275,6 +284,8 @@ def _preset(name: str) -> Draft:
 def _file(path: Path, chain: tuple[Path, ...], plugins: tuple[Provider, ...]) -> Draft:
     if path.resolve() in chain or len(chain) > 50:
         raise ConfigError(f"{path} extends itself.")
+    if suffix_of(path) in SUFFIXES:
+        raise ConfigError(f"{path} is by its suffix a data set, but a config is expected here.")
     given = read_yaml(path)
     with located(path):
         start = Draft(plugins=plugins, files=(path,))

@@ -83,6 +83,11 @@ def prepare(
     if len(labels) != table.shape[0]:
         raise DataError(f"X has {table.shape[0]} rows, but y has {len(labels)} labels.")
     weight = as_weights(sample_weight, len(labels))
+    if 0 < weight.max(initial=0) < 1e-80:
+        raise DataError(
+            "The row weights are all below 1e-80. Weights count as rows: scale them up."
+        )
+    weight[(weight > 0) & (weight < 1e-100)] = 1e-100  # or their squares would vanish
     used, known = has_label & (weight > 0), declared_classes(y)
     if not used.any():
         why = "all weights are zero" if has_label.any() else "none has a label"
@@ -100,11 +105,23 @@ def prepare(
     matrix = read_only(matrix) if isinstance(matrix, np.ndarray) else matrix
     side = SideColumns({name: read_only(values) for name, values in side.items()})
     y, weight = read_only(numbers), read_only(weight)
-    data = TrainingData(matrix, y, weight, classes, schema.features, costs, side, seed)
+    data = TrainingData(
+        matrix, y, weight, classes, schema.features, costs, side, seed, config.missing
+    )
     try:
         hooks.check_data(data)
     except NotCounts as error:
         raise error.named(schema.features) from None
+    counts_rows = (
+        hooks.has("min_branch_weight") or hooks.has("stop_after") or config.splits.min_leaf
+    )
+    if counts_rows and data.n_rows > 1 and abs(weight.sum() - 1) < 1e-6:
+        warnings.warn(
+            "The weights sum to 1, but this config counts weight as rows, so it sees a single row "
+            "and will hardly split. Scale the weights up, or for boosting use the preset `cart`.",
+            GraftreeWarning,
+            stacklevel=2,
+        )
     if hooks.grows and config.splits.numeric == "presence":
         _warn_if_nothing_is_absent(data)
     return schema, attrs.evolve(data, statistics=hooks.row_statistics(data))

@@ -12,8 +12,15 @@ from graftree import Array, ColumnBests, Nodes, Splits, entropy
 NEGLIGIBLE = 1e-6
 
 
+def _sets_missing_aside(splits: Splits) -> bool:
+    """Under the other two policies, where the missing go is part of the split."""
+    return splits.any_missing and splits.data.missing_policy in ("fractional", "majority")
+
+
 def _split_information(splits: Splits) -> Array:
     """The entropy of the branches' sizes, with the missing as one more branch."""
+    if not _sets_missing_aside(splits):
+        return entropy(splits.sizes)
     sizes = np.vstack([splits.known.sum(axis=2).T, splits.missing.sum(axis=1)])
     return entropy(sizes.T)
 
@@ -22,10 +29,10 @@ def _split_information(splits: Splits) -> Array:
 class C45(graftree.Component):
     """The cut by gain; then the column by gain ratio, among those of at least average gain.
 
-    The gain is that of the known rows, times their share. A numeric column pays
-    log(cuts) / n for the choice of its cut. Two branches need a known weight of `min_rows`; for a
-    cut, of a tenth of the known weight per class if that is more, up to 25. Any number of classes
-    and branches.
+    The gain is that of the known rows, times their share; under `best_side` and `branch`, of all
+    rows. A numeric column pays log(cuts) / n for the choice of its cut. Two branches need a known
+    weight of `min_rows`; for a cut, of a tenth of the known weight per class if that is more, up
+    to 25. Any number of classes and branches.
 
     Source: Quinlan (1993, 1996).
     """
@@ -40,7 +47,7 @@ class C45(graftree.Component):
 
     @graftree.hookimpl
     def score_splits(self, splits: Splits) -> Array:
-        if not splits.any_missing:
+        if not _sets_missing_aside(splits):
             return graftree.information_gain(splits)
         known, sizes = splits.known, splits.known.sum(axis=2)
         before = sizes.sum(axis=1) * entropy(known.sum(axis=1))

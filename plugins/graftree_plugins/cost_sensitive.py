@@ -98,7 +98,8 @@ def total_cost(tree: Tree, data: TrainingData, smoothing: Annotated[float, ge(0)
 class CostDiscount(graftree.Component):
     """Divides any criterion's positive scores by (1 + remaining test cost)^strength.
 
-    With a criterion that compares columns itself, as C4.5's does, it discounts that comparison.
+    With a criterion that compares columns itself, it discounts that comparison. So under `c45` it
+    chooses only among the columns of at least average gain.
 
     Source: after Núñez (1991).
     """

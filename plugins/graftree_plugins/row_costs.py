@@ -37,9 +37,9 @@ class RowCost(graftree.Component):
     @graftree.hookimpl
     def score_splits(self, splits: Splits) -> Array:
         by_label = splits.sums[self._statistic]
-        before = by_label.sum(axis=1).min(axis=1)
-        saved = before - by_label.min(axis=2).sum(axis=1)
-        return np.where(saved > 1e-10 * before, saved / splits.weight, -np.inf)
+        at_node = by_label.sum(axis=1)
+        saved = at_node.min(axis=1) - by_label.min(axis=2).sum(axis=1)
+        return np.where(saved > 1e-10 * at_node.max(axis=1), saved / splits.weight, -np.inf)
 
     @graftree.hookimpl
     def label_leaves(self, nodes: Nodes) -> Array:

@@ -65,7 +65,9 @@ def g_test(splits: Splits, bonferroni: bool = False) -> Array:
 
     Source: Mingers (1989).
     """
-    statistic = 2 * np.log(2) * splits.weight * graftree.information_gain(splits)
+    gain = graftree.information_gain(splits)
+    # The p-value goes with the square root, which would magnify the rounding of no gain.
+    statistic = 2 * np.log(2) * splits.weight * np.where(gain > 1e-12, gain, 0)
     return _evidence(statistic, splits, bonferroni)
 
 

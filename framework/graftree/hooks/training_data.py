@@ -68,6 +68,7 @@ class TrainingData:
         costs: the costs and benefits, as arrays.
         side: by name, [row] the columns that the config keeps out of the features.
         seed: for any randomness that a component needs.
+        missing_policy: the config's `missing`.
     """
 
     X: Matrix
@@ -78,6 +79,7 @@ class TrainingData:
     costs: Costs
     side: Mapping[str, Array] = attrs.Factory(SideColumns)
     seed: int = 0
+    missing_policy: str = "fractional"
     statistics: Statistics = Statistics()
     regrow: Callable[["TrainingData"], Tree] | None = None
 

@@ -46,14 +46,18 @@ def _branch_strays(cells: Cells, column: int, n_branches: int, row: Array, branc
         if branch[index] == STAYS:
             highest = max(highest, _stray_value(cells, row[index], column))
     new_branch, new_values = np.zeros(highest + 2, np.int64), np.empty(highest + 2, np.int64)
-    n_new = 0
     for index in range(len(row)):
         if branch[index] == STAYS:
-            value = _stray_value(cells, row[index], column)
-            if new_branch[value + 1] == 0:
-                new_branch[value + 1], new_values[n_new] = n_branches + n_new, value
-                n_new += 1
-            branch[index] = new_branch[value + 1]
+            new_branch[_stray_value(cells, row[index], column)] = 1
+    n_new = 0
+    for place in range(highest + 2):  # in order of value, and the missing in the last place
+        if new_branch[place]:
+            new_branch[place] = n_branches + n_new
+            new_values[n_new] = place if place <= highest else -1
+            n_new += 1
+    for index in range(len(row)):
+        if branch[index] == STAYS:
+            branch[index] = new_branch[_stray_value(cells, row[index], column)]
     return new_values[:n_new]
 
 
