@@ -21,7 +21,8 @@ BLOCK = re.compile(r"^```(.*)\n((?s:.*?))^```$", re.MULTILINE)
 
 def as_statement(kind, code):
     if named := re.match(r"# file: (\S+)\n", code):
-        return f"_write(_Path({named[1]!r}), {code!r})"
+        content = code[named.end() :] if kind == "text" else code  # which may have no comments
+        return f"_write(_Path({named[1]!r}), {content!r})"
     if kind == "sh":
         return f"_run(['bash', '-eo', 'pipefail', '-c', {code!r}], check=True)"
     assert kind in ("python", "sh setup", "text"), f"a {kind!r} block would not be tested:\n{code}"

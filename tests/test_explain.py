@@ -96,3 +96,9 @@ def test_the_command_adds_the_cost_and_the_explanation(cli, tmp_path):
         ["c", "2.0", "size > 3 (cost 2) => c (3 of 3)"],
     ]
     assert rows[2][:2] == ["d", "3.0"]
+
+
+def test_a_large_subset_is_abridged():
+    X = pl.DataFrame({"code": [f"v{row % 200}" for row in range(1000)]})
+    model = TreeClassifier("cart").fit(X, [row % 2 for row in range(1000)])
+    assert "and 88 more}" in model.explain(X[:1])[0]

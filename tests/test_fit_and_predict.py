@@ -188,3 +188,38 @@ def test_an_output_named_gz_is_packed(cli, tmp_path):
 def test_a_wrong_argument_gets_one_error(cli, tmp_path, arguments, message):
     finished = cli("fit", "cart", *arguments.split())
     assert finished.code == 1 and message in finished.err and not list(tmp_path.iterdir())
+
+
+def test_the_decimal_comma_of_training_settles_a_point_in_prediction(cli, tmp_path):
+    write(tmp_path / "train.csv", "a;x;y\nk;1234,5;hi\nk;2000,5;hi\nk;1,5;lo\nk;900,5;lo\n")
+    write(tmp_path / "new.csv", "a;x\nk;1.600\nk;2.100\n")
+    cli("fit", "cart", "train.csv", "-o", "model.json")
+    assert cli("predict", "model.json", "new.csv").out.split() == ["prediction", "hi", "hi"]
+
+
+def test_an_output_named_as_another_format_is_refused(cli, tmp_path):
+    precious = write(tmp_path / "precious.csv", "a,b\n")
+    assert "name it .json" in cli("fit", "c45", "sklearn:iris", "-o", precious).err
+    assert precious.read_text() == "a,b\n"
+    cli("fit", "c45", "sklearn:iris", "-o", "model.json")
+    assert "name it .csv" in cli("predict", "model.json", "sklearn:iris", "-o", "out.xlsx").err
+
+
+def test_row_numbers_are_pointed_out(cli, tmp_path):
+    write(
+        tmp_path / "sorted.csv", "id,x,y\n" + "".join(f"{i},{i % 7},{i > 20}\n" for i in range(40))
+    )
+    assert "'id' counts up" in cli("fit", "c45", "sorted.csv", "-o", "model.json").err
+
+
+@pytest.mark.parametrize(
+    "arguments, hint",
+    [
+        (["c4.5", "sklearn:iris"], "Did you mean 'c45'"),
+        (["iris.csv", "c45"], "a config is expected"),
+        (["c45", "sklearn:wine", "--drop", "ash,hue"], "each column on its own"),
+        (["cart", "sklearn:iris", "--set", "criterion={name: tsallis, q:3}"], "a space after"),
+    ],
+)
+def test_a_common_slip_gets_a_hint(cli, arguments, hint):
+    assert hint in cli("fit", *arguments, "-o", "model.json").err

@@ -79,3 +79,28 @@ def test_an_identifier_column_is_pointed_out(tmp_path):
     data = read_data(write(tmp_path / "t.csv", text))
     with pytest.warns(GraftreeWarning, match="'id' looks like an identifier"):
         TreeClassifier("id3").fit(data.X, data.y)
+
+
+def test_ones_and_zeros_are_read_as_the_booleans_of_training():
+    frame, y = pd.DataFrame({"flag": [True, False] * 10}), ["y", "n"] * 10
+    model = TreeClassifier().fit(frame, y)
+    exported = {}
+    exec(model.show("python"), exported)
+    for given in (frame.astype(int), frame.to_numpy(float)):
+        assert model.predict(given).tolist() == y
+    assert [exported["predict"]({"flag": each}) for each in (1, 0.0)] == y[:2]
+    assert TreeClassifier().fit(frame.to_numpy(), y).predict(frame).tolist() == y
+
+
+def test_codes_in_place_of_categories_are_pointed_out():
+    frame = pd.DataFrame({"kind": pd.Categorical(["a", "b"] * 10)})
+    model = TreeClassifier().fit(frame, [0, 1] * 10)
+    with pytest.warns(GraftreeWarning, match="No value in column 'kind'"):
+        model.predict(frame["kind"].cat.codes.to_frame("kind"))
+
+
+def test_columns_labelled_by_numbers_are_matched_by_those():
+    frame, y = pd.DataFrame([[0, 1, 5], [1, 0, 5]]), [0, 1]
+    for training, given in ([0, 1, 2], [1, 0, 2]), ([1, 0], [0, 1, 2]), ([1, 0, 2], [0, 1, 2]):
+        model = TreeClassifier("cart").fit(frame[training], y)
+        assert model.predict(frame[given]).tolist() == y

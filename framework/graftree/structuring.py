@@ -51,7 +51,9 @@ class Problems:
         known = list(valid)
         for key in given:
             if key not in known:
-                self.add(join(path, key), f"unknown key. {suggestion(key, known)}")
+                lacks_space = str(key).partition(":")[0] in known
+                hint = "Put a space after the colon." if lacks_space else suggestion(key, known)
+                self.add(join(path, key), f"unknown key. {hint}")
 
     def any(self) -> bool:
         return bool(self._found)

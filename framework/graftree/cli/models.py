@@ -1,6 +1,7 @@
 """The commands on one model: `fit`, `predict`, `show` and `inspect`."""
 
 import sys
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,6 +19,16 @@ Output = Annotated[
 Seed = Annotated[
     int, Option(min=0, max=2**32 - 1, metavar="N", help="For random columns and inner folds.")
 ]
+
+
+def _refuse_misleading_name(output: Path, what: str, form: str, others: Collection[str]) -> None:
+    """Such a name is a slip, and may well be that of a file worth keeping."""
+    from graftree.files import suffix_of
+
+    if suffix_of(output) in others:
+        raise GraftreeError(
+            f"{what} is written as {form}, so name it .{form.lower()}, not {output}."
+        )
 
 
 @reads_data(labelled=True)
@@ -43,7 +54,7 @@ def fit(
     import attrs
 
     from graftree.config import Draft, parse_settings
-    from graftree.data.readers import read_dataset
+    from graftree.data.readers import SUFFIXES, read_dataset
     from graftree.files import noting_inputs, refuse_overwriting
     from graftree.model_file import save_model
     from graftree.render.wording import Wording
@@ -59,6 +70,7 @@ def fit(
         settled = draft.finish()
         dataset = read_dataset(data, attrs.evolve(reading, text=(*reading.text, *settled.text)))
     refuse_overwriting(output, [*draft.files, *inputs])
+    _refuse_misleading_name(output, "A model", "JSON", (*SUFFIXES, ".yaml", ".yml", ".py"))
     say(dataset.describe())
     texts = tuple(column.name for column in dataset.table.columns if column.kind == "text")
     settled = attrs.evolve(settled, text=texts)
@@ -84,8 +96,8 @@ def predict(
     import numpy as np
     import polars as pl
 
-    from graftree.data.readers import read_rows
-    from graftree.files import noting_inputs
+    from graftree.data.readers import SUFFIXES, read_rows
+    from graftree.files import noting_inputs, refuse_overwriting
     from graftree.model_file import read_model
     from graftree.render.escaping import as_csv
     from graftree.render.explain import explanations
@@ -95,6 +107,9 @@ def predict(
     reading = attrs.evolve(reading, missing=(*reading.missing, *model.missing_markers))
     with noting_inputs() as inputs:
         contents = read_rows(data, reading, model.schema)
+    if output:
+        refuse_overwriting(output, [model_file, *inputs])
+        _refuse_misleading_name(output, "A prediction", "CSV", {*SUFFIXES, ".json"} - {".csv"})
     table = contents.table
     with located(data):
         unseen = model.schema.unseen(table)
@@ -116,7 +131,7 @@ def predict(
         if model.costs.tests.any():
             columns["test_cost"] = pl.Series(model.test_cost(table)).round(10)
         columns["explanation"] = pl.Series(explanations(model, table), dtype=pl.String)
-    emit(as_csv(pl.DataFrame(columns)), output, [model_file, *inputs])
+    emit(as_csv(pl.DataFrame(columns)), output)
 
 
 def show(

@@ -159,6 +159,8 @@ def _places(names: Iterable[str], known: Sequence[str], what: str) -> dict[str, 
             hint = suggestion(by_lower[near[0]] if near else name, known)
             if what == "class":
                 hint += " (If only this fold lacks it, list it under `classes` in the costs.)"
+            if what == "class" and list(known) == [str(number) for number in range(len(known))]:
+                hint += " Some of scikit-learn's tools renumber the classes from 0 before fitting."
             raise DataError(f"The costs name the {what} {name!r}, which the data lacks. {hint}")
     return places
 

@@ -108,8 +108,9 @@ def seconds(moment: datetime.date) -> float:
 
 def _from_frame(frame: Any, only: Collection[str] | None) -> Table:
     labels = list(frame.columns)
-    named = any(isinstance(label, str) for label in labels)
-    names = [str(label) if named else f"x{place}" for place, label in enumerate(labels)]
+    named = labels != list(range(len(labels)))  # as pandas numbers the columns of an array
+    has_text = any(isinstance(label, str) for label in labels)
+    names = [str(label) if has_text else f"x{label}" for label in labels]
     places = [i for i, name in enumerate(names) if only is None or not named or name in only]
     counted = collections.Counter(names[place] for place in places)
     if len(counted) < len(places):

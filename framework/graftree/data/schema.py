@@ -80,6 +80,9 @@ class Schema:
             for place, (given, wanted) in enumerate(zip(table.columns, self.inputs, strict=True))
             if wanted.kind != "text" and (given.kind, given.values) != (wanted.kind, wanted.values)
         }
+        for column, cells in changed.values():
+            if column.kind == "nominal":
+                _warn_if_none_is_known(column, cells)
         counts = [
             vectorizer.transform([text or "" for text in _documents(table, place)])
             for place, vectorizer in self._vectorizers.items()
@@ -90,15 +93,21 @@ class Schema:
         """By column, the nominal values of a table that training did not meet."""
         found = {}
         for given, wanted in zip(self.in_order(table).columns, self.inputs, strict=True):
-            places = match(given.values, wanted.values) if wanted.kind == "nominal" else []
+            places = _codes(given, wanted) if wanted.kind == "nominal" else []
             if -1 in places:
                 found[wanted.name] = [given.values[i] for i, at in enumerate(places) if at < 0]
         return found
 
+    def _is_reordering(self, table: Table) -> bool:
+        """Columns without names count as x0, x1, ..., as do those that pandas has numbered."""
+        if table.named:
+            return self.names.keys() == set(table.names)
+        return self.named and self.names.keys() <= set(table.names)
+
     def in_order(self, table: Table) -> Table:
         if table.columns == self.inputs:
             return table
-        if self.named and table.named:
+        if (self.named and table.named) or self._is_reordering(table):
             place = {name: index for index, name in enumerate(table.names)}
             if absent := [name for name in self.names if name not in place]:
                 raise DataError(f"The data lacks columns that the model needs: {listing(absent)}.")
@@ -113,15 +122,40 @@ class Schema:
         )
 
 
+def _is_boolean(column: Column) -> bool:
+    return {value.lower() for value in column.values[:3]} <= {"true", "false"}
+
+
+def _codes(given: Column, wanted: Column) -> list[int]:
+    """[given value] its code among the wanted ones, or -1. For booleans, 1 is true and 0 false."""
+    if not _is_boolean(wanted):
+        return match(given.values, wanted.values)
+    truths = {"1": "true", "0": "false", "1.0": "true", "0.0": "false"}
+    return match([truths.get(value, value) for value in given.values], wanted.values)
+
+
+def _warn_if_none_is_known(column: Column, codes: Array) -> None:
+    """An unseen value is ordinary. Nothing but such values suggests a column encoded otherwise."""
+    if np.count_nonzero(codes == -1) >= 10 and not (codes >= 0).any() and len(column.values) < 50:
+        warnings.warn(
+            f"No value in column {column.name!r} is one that the model has seen. It knows "
+            f"{listing(column.values, 5)}.",
+            GraftreeWarning,
+            stacklevel=2,
+        )
+
+
 def conform(table: Table, place: int, wanted: Column) -> Array:
     """One column, read as the model's schema says rather than as it happened to arrive."""
     given, cells = table.columns[place], table.cells(place)
     if wanted.kind == "nominal":
         if not given.is_coded:
             given, cells = numbers_as_nominal(given.name, cells)
-        return look_up(np.array(match(given.values, wanted.values), float), cells)
+        return look_up(np.array(_codes(given, wanted), float), cells)
     if not given.is_coded:
         return cells
+    if wanted.kind == "numeric" and _is_boolean(given):
+        return look_up(np.array([value.lower() == "true" for value in given.values], float), cells)
     from graftree.data.cells import values_as
 
     return look_up(values_as(wanted, given.values), cells)
@@ -153,7 +187,9 @@ def places_of(names: Sequence[str | int], among: Sequence[str], purpose: str) ->
         elif (place := match([str(name)], among, any_case=True)[0]) >= 0:
             places.append(place)
         else:
-            raise DataError(f"There is no column {name!r} {purpose}. {suggestion(name, among)}")
+            is_list = "," in str(name) and set(str(name).split(",")) <= set(among)
+            hint = "Give each column on its own." if is_list else suggestion(name, among)
+            raise DataError(f"There is no column {name!r} {purpose}. {hint}")
     return places
 
 

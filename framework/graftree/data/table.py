@@ -22,12 +22,14 @@ class Column:
         kind: a date is held as seconds since 1970, and is otherwise numeric.
         values: what the codes 0, 1, ... of a nominal or text column stand for.
         date_format: how the dates were spelled, if they came from text.
+        decimal_comma: whether its file marked decimals so, which settles a doubt in later files.
     """
 
     name: str
     kind: Kind = "numeric"
     values: tuple[str, ...] = ()
     date_format: str | None = None
+    decimal_comma: bool = attrs.field(default=False, eq=False)
 
     @property
     def is_coded(self) -> bool:

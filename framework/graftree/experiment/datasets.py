@@ -50,6 +50,7 @@ class Problem:
     digest: str
     target: str = ""
     options: dict[str, Any] = attrs.Factory(dict)  # those of reading
+    notes: tuple[str, ...] = ()  # the reader's
 
     def folds(self) -> list[tuple[int, int]]:
         n_folds = max(int(self.fold_of.max()) + 1, 1)
@@ -74,7 +75,8 @@ class Problem:
     def describe(self) -> str:
         n_rows, n_columns = self.sample.table.shape
         target = f"target {self.target!r} with {len(self.classes):,} classes"
-        return f"{self.name}: {n_rows:,} rows × {n_columns:,}, {target}"
+        heading = f"{self.name}: {n_rows:,} rows × {n_columns:,}, {target}"
+        return "\n  ".join([heading, *self.notes])
 
 
 def load_problems(entries: list[Entry], evaluation: Evaluation) -> list[Problem]:
@@ -115,7 +117,7 @@ def _problem(entry: Entry, evaluation: Evaluation) -> Problem:
     )
     if costs:
         costs.bind(classes.tolist(), problem.feature_names)
-    return problem
+    return attrs.evolve(problem, notes=data.notes)
 
 
 def _read(entry: Entry, options: ReadOptions) -> Dataset:
@@ -168,7 +170,9 @@ def _digest(sample: Sample, classes: list[Any], test: Sample | None) -> str:
     digest = hashlib.sha256(repr(classes).encode())
     for each in filter(None, (sample, test)):
         X, columns = each.table.X, each.table.columns
-        digest.update(repr([attrs.astuple(column) for column in columns]).encode())
+        digest.update(
+            repr([(column.name, column.kind, column.values) for column in columns]).encode()
+        )
         cells = [X.data, X.indices, X.indptr] if each.table.is_sparse else [X.T]
         for array in (*cells, each.y, each.weight):
             digest.update(np.ascontiguousarray(array).data)

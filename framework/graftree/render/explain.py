@@ -11,13 +11,13 @@ from scipy import sparse
 from graftree.arrays import Array, Matrix, first_best
 from graftree.errors import GraftreeError
 from graftree.model import Model
-from graftree.render.wording import MISSING, Wording, amount
+from graftree.render.wording import MISSING, Ask, Wording, amount
 from graftree.tree.path_costs import added_test_cost
 from graftree.tree.predictors import LinearPredictor, NotCounts, as_counts
 from graftree.tree.routing import Routes
 from graftree.tree.tree import SHARED
 
-MOST_WORDS, MOST_TESTS, MOST_PARTS = 5, 200, 3
+MOST_WORDS, MOST_TESTS, MOST_PARTS, MOST_VALUES = 5, 200, 3, 12
 
 
 def explanations(model: Model, X: Any) -> list[str]:
@@ -33,13 +33,21 @@ def explanations(model: Model, X: Any) -> list[str]:
     return _by_paths(words, matrix)
 
 
+def _abridged(ask: Ask) -> Ask:
+    """A subset can have thousands of values, which every row would repeat."""
+    n_more = len(ask.operands) - MOST_VALUES
+    if n_more <= 1:
+        return ask
+    return ask._replace(operands=[*ask.operands[:MOST_VALUES], f"and {n_more:,} more"])
+
+
 class _Paths:
     """Words for paths. A row's gaps are the tested columns in which its value is missing."""
 
     def __init__(self, words: Wording) -> None:
         self._words, self._tree = words, words.tree
         self._costs = added_test_cost(words.tree, words.model.costs)
-        self._asks = functools.cache(words.asks)
+        self._asks = functools.cache(lambda node: [_abridged(ask) for ask in words.asks(node)])
 
     def _step(self, node: int, outcome: object) -> str:
         cost = f" (cost {amount(self._costs[node])})" if self._costs[node] else ""

@@ -86,7 +86,20 @@ def read_dataset(
         weights = None if weights is None else weights[labelled]
     if len(kept) == 1 and kept[0] not in options.kinds(names) and _is_prose(table):
         table = attrs.evolve(table, columns=(attrs.evolve(table.columns[0], kind="text"),))
-    return Dataset(name_of(source), table, y, weights, names[target], n_unlabelled, contents.notes)
+    notes = (*contents.notes, *_row_number_notes(table))
+    return Dataset(name_of(source), table, y, weights, names[target], n_unlabelled, notes)
+
+
+def _row_number_notes(table: Table) -> list[str]:
+    """In a file that is sorted by class, a tree would learn nothing but such a column."""
+    if table.is_sparse or table.shape[0] < 30:
+        return []
+    counts_up = (np.diff(table.X[:30], axis=0) == 1).all(axis=0)
+    return [
+        f"{table.columns[place].name!r} counts up from row to row: if it is an identifier, drop it"
+        for place in np.flatnonzero(counts_up)
+        if table.columns[place].kind == "numeric"
+    ]
 
 
 def read_rows(source: str | os.PathLike[str], options: ReadOptions, schema: Schema) -> Contents:

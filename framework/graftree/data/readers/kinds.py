@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+import attrs
 import numpy as np
 import polars as pl
 
@@ -68,6 +69,8 @@ def typed(grid: Grid, request: Request, prefers_comma: bool = False) -> Contents
     if has_plain_numbers and "either" in marks.values():
         used |= {"." for each in plain.values() if _has_fraction(each.numbers.to_numpy())}
     inputs = request.schema.inputs if request.schema else ()
+    if options.decimal == "," or (not used and any(each.decimal_comma for each in inputs)):
+        used = {","}
     formats = {column.name: column.date_format for column in inputs}
     columns: list[tuple[Column, Array | pl.Series]] = []
     notes = list(grid.notes)
@@ -85,7 +88,10 @@ def typed(grid: Grid, request: Request, prefers_comma: bool = False) -> Contents
                 notes.append(f"in {series.name!r} a point is taken to mark decimals, not thousands")
             columns.append(_parsed(cells[place], kind, mark, formats.get(series.name), notes))
     frame = pl.DataFrame({str(place): values for place, (_, values) in enumerate(columns)})
-    table = Table(frame.to_numpy(writable=True), tuple(column for column, _ in columns))
+    described = [column for column, _ in columns]
+    if used == {","}:
+        described = [attrs.evolve(each, decimal_comma=each.kind == "numeric") for each in described]
+    table = Table(frame.to_numpy(writable=True), tuple(described))
     return Contents(table, declares_types=False, notes=tuple(notes))
 
 
