@@ -142,7 +142,7 @@ def real_sets(data: Path | None) -> None:
 
 def text(data: Path | None) -> None:
     title = "Word counts: `dtw_mnb`, beside a sparse entropy tree"
-    _beside_scikit_learn(title, data, "la1s ohscal wap", "dtw_mnb")
+    _beside_scikit_learn(title, data, "la1s.wc ohscal wap.wc", "dtw_mnb")
 
 
 def predicting(data: Path | None) -> None:
