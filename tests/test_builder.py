@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy import sparse
+from scipy import sparse, stats
 
 import graftree
 import naive
@@ -87,6 +87,20 @@ def test_row_order_threads_and_batch_size_change_nothing(seed, monkeypatch):
     other = TreeClassifier(config, n_jobs=3).fit(X[order], y[order], weight[order])
     assert_same_tree(plain.tree_, other.tree_)
     np.testing.assert_allclose(plain.predict_proba(X), other.predict_proba(X), atol=1e-9)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array, np.float32])
+@pytest.mark.parametrize("n_clusters", [1, 100, 1000])
+def test_values_that_differ_in_their_last_bits_grow_the_tree_of_their_ranks(n_clusters, form):
+    rng = np.random.default_rng(n_clusters)
+    kind = np.float32 if form is np.float32 else np.float64
+    X = rng.choice(rng.normal(size=n_clusters), (1000, 2)).astype(kind)
+    X += np.spacing(X) * rng.integers(0, 500, X.shape).astype(kind)
+    X[:5, 1] = -0.0, 0.0, 1e-30, -1e-30, 3e38
+    y, ranks = rng.integers(0, 2, 1000), stats.rankdata(X, "dense", axis=0)
+    found, expected = (TreeClassifier("cart").fit(each, y).tree_ for each in (form(X), ranks))
+    assert found.feature.tolist() == expected.feature.tolist()
+    assert found.counts.tolist() == expected.counts.tolist()
 
 
 @pytest.mark.parametrize("missing", POLICIES)

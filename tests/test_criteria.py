@@ -203,3 +203,11 @@ def test_the_primitives_are_accurate_over_the_whole_range():
     assert graftree.xlogx(0) == graftree.entropy([0, 0]) == 0
     counts = np.random.default_rng(0).integers(1, 9, (5, 3, 4))
     np.testing.assert_allclose(graftree.entropy(counts), stats.entropy(counts, base=2, axis=-1))
+
+
+@pytest.mark.parametrize("odd_count", [0.5, 2**16, 1e30])
+def test_the_entropy_of_whole_counts_is_the_same_beside_others(odd_count):
+    counts = np.random.default_rng(0).integers(0, 2**14, (700, 3)).astype(float)
+    mixed = np.vstack([counts, [odd_count] * 3])
+    assert graftree.entropy(mixed)[:-1].tolist() == graftree.entropy(counts).tolist()
+    np.testing.assert_allclose(graftree.entropy(mixed), stats.entropy(mixed, base=2, axis=-1))

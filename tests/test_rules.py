@@ -10,6 +10,7 @@ from scipy import stats
 
 import graftree
 from graftree import TreeClassifier
+from graftree_plugins import error_based
 from graftree_plugins.error_based import estimated_errors
 from helpers import assert_same_tree, mixed_data
 
@@ -128,6 +129,22 @@ def test_a_raised_subtree_is_counted_on_all_its_new_rows(nominal, missing):
         assert_same_tree(raised.tree_, backwards.tree_)
         n_differing += raised.show() != plain.show()
     assert n_differing
+
+
+@pytest.mark.parametrize("nominal", ["multiway", "subset"])
+def test_raising_decides_the_same_when_only_the_other_branches_rows_move(nominal, monkeypatch):
+    n_raised = 0
+    for seed in range(12):
+        X, y = mixed_data(seed, 400, missing=0)
+        weight = np.random.default_rng(seed).uniform(0.5, 2, 400) if seed % 2 else None
+        model = TreeClassifier("c45", splits={"nominal": nominal})
+        quick = model.fit(X, y, weight).tree_
+        with monkeypatch.context() as patch:
+            patch.setattr(error_based, "_branches_keep_their_rows", lambda *_: False)
+            assert_same_tree(quick, model.fit(X, y, weight).tree_)
+        unraised = model.set_params(pruning__raising=False).fit(X, y, weight).tree_
+        n_raised += quick.n_nodes != unraised.n_nodes
+    assert n_raised
 
 
 @pytest.mark.parametrize("copies, n_splits", [(1, 0), (2, 1)])

@@ -11,6 +11,7 @@ from attrs.validators import gt, le
 import graftree
 from graftree import Array, TrainingData, Tree
 
+Rows = tuple[Array, Array]
 MARGIN = 0.1 + 1e-6  # in errors: the simpler tree wins when it is no worse than this
 
 
@@ -67,6 +68,16 @@ def _assess(
     return as_leaf, estimated_errors(counts[first:stop], confidence, z), largest
 
 
+def _branches_keep_their_rows(tree: Tree, data: TrainingData) -> bool:
+    """Then raising a branch only adds its siblings' rows. Shares of missing values would change."""
+    return not data.has_missing.any() and math.isclose(tree.weight[0], data.weight.sum())
+
+
+def _all_but(parts: list[Rows], left_out: int) -> Rows:
+    rows, weights = zip(*parts[:left_out], *parts[left_out + 1 :], strict=True)
+    return np.concatenate(rows), np.concatenate(weights)
+
+
 @graftree.pruning
 def error_based(
     tree: Tree,
@@ -86,23 +97,25 @@ def error_based(
     editor = graftree.TreeEditor(tree, data.X, data.y)
     z = statistics.NormalDist().inv_cdf(1 - confidence)
     saved: dict[int, float] = {}  # the errors that each settled split saves, against a leaf
-    # Each node waits with its rows; and, the second time, with its children that were splits.
-    waiting = [(0, (np.arange(data.n_rows), np.array(data.weight)), list[int]())]
+    stay = _branches_keep_their_rows(tree, data)
+    # Each node waits with its rows; and, the second time, with its children's.
+    waiting = [(0, (np.arange(data.n_rows), np.array(data.weight)), list[Rows]())]
     while waiting:
-        node, rows, splits = waiting.pop()
+        node, rows, parts = waiting.pop()
         children = editor.children(node)
-        if not splits and (splits := [child for child in children if editor.children(child)]):
+        if not parts and (splits := [child for child in children if editor.children(child)]):
             parts = editor.divide(node, rows) if raising else [rows] * len(children)
-            waiting.append((node, rows, splits))
+            waiting.append((node, rows, parts))
             waiting += [(child, parts[child - children.start], []) for child in splits]
             continue
         as_leaf, as_tree, largest = _assess(
             editor.counts, node, children.start, children.stop, confidence, z
         )
-        as_tree -= sum(saved.pop(child, 0) for child in splits)
+        as_tree -= sum(saved.pop(child, 0) for child in children)
         as_branch = math.inf
         if raising and editor.children(largest):
-            as_branch = estimated_errors(editor.leaf_counts(largest, rows), confidence, z)
+            moving = _all_but(parts, largest - children.start) if stay else rows
+            as_branch = estimated_errors(editor.leaf_counts(largest, moving, stay), confidence, z)
         if as_leaf <= min(as_tree, as_branch) + MARGIN:
             editor.make_leaf(node)
         elif as_branch <= as_tree + MARGIN:

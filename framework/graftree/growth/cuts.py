@@ -61,18 +61,17 @@ def _list_cuts(
     """
     if low < high and rank_of(plan, entries[low]) == rank_of(plan, entries[high]):
         high = low
-    n -= 1
-    n_allowed = 0
-    keep_all = not plan.skip_pure_runs
-    keep_last, value_is_mixed = True, True
+    n, n_allowed, previous = n - 1, 0, entries[low - 1]
+    one_rank = 1 << plan.rank_shift
+    class_bits = one_rank - (1 << plan.class_shift)
+    keep_all, keep_last, value_is_mixed = int(not plan.skip_pure_runs), 1, 1
     for index in range(low, high + 1):
-        difference = entries[at(index)] ^ entries[at(index - 1)]
-        class_changes = (class_of(plan, difference) != 0) | keep_all
-        if rank_of(plan, difference) != 0:
+        difference, previous = entries[at(index)] ^ previous, entries[at(index)]
+        class_changes = int(difference & class_bits != 0) | keep_all
+        if difference >= one_rank:
             n += keep_last
             code[at(n)] = (index - start) << 1
-            keep_last = class_changes | value_is_mixed
-            value_is_mixed = False
+            keep_last, value_is_mixed = class_changes | value_is_mixed, 0
             n_allowed += 1
         else:
             keep_last |= class_changes

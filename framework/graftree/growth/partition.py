@@ -27,12 +27,15 @@ def _moved(plan: Plan, entry: int, move: int) -> int:
 def _deal_in_two(
     plan: Plan, entries: Array, move: Array, zeros_move: int, first: Array, second: Array
 ) -> tuple[int, int]:
-    """Each entry is written to both children and counted for its own, so no branch is guessed."""
+    """Each entry is written to both children and counted for its own, so no branch is guessed.
+
+    `zeros_move` is 0 where no entry stands for zeros, which lets the compiler drop the test.
+    """
     n_first = n_second = 0
     for index in range(len(entries)):
         entry = entries[at(index)]
-        is_zeros = class_of(plan, entry) == plan.n_classes
-        code = zeros_move if is_zeros else move[at(slot_of(plan, entry))]
+        is_zeros = zeros_move != 0 and class_of(plan, entry) == plan.n_classes
+        code = zeros_move if is_zeros else int(np.int64(move[at(slot_of(plan, entry))]))
         first[at(n_first)] = second[at(n_second)] = _moved(plan, entry, code)
         n_first += code & 1
         n_second += (code >> 1) & 1
@@ -162,7 +165,7 @@ def _deal_all(
             here, aside = out.entries[out.start[n] :], scratch[scratch_start[low + 1] :]
             first, second = (here, aside) if in_place == low else (scratch, here)
             both = (next_node[0] >= 0) | (next_node[1] >= 0) << 1
-            n_first, n_second = _deal_in_two(plan, entries, move, both, first, second)
+            n_first, n_second = _deal_in_two(plan, entries, move, both * zeros, first, second)
             cursor[low] += n_first
             cursor[low + 1] += n_second
         else:

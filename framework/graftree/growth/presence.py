@@ -18,6 +18,7 @@ from graftree.tree.routing import find
 from graftree.tree.tree import PRESENCE
 
 MOST_CLASSES = 64  # beyond this, the tables would outweigh the entries that they replace
+STRETCH = 256  # candidates whose tables stay in the nearest cache while each class is copied
 THE_CUT = 2  # the code of a segment's only candidate
 
 
@@ -103,14 +104,22 @@ def fill_tables(
     place: Array,
 ) -> None:
     """No scan carries on, so `sums` and `place` are unused."""
-    width = plan.n_classes + 1
-    for index, segment in enumerate(batch.segment):
-        out.node[index] = shard.node[at(segment)]
-    for label in range(plan.n_classes):
-        absent, present = out.known[0, label], out.known[1, label]
-        for index, segment in enumerate(batch.segment):
-            present[index] = count = shard.entries[at(segment * width + label)]
-            absent[index] = frontier.totals[at(out.node[index]), label] - count
+    width, stop = plan.n_classes + 1, 0
+    while stop < len(batch.segment):
+        first, node = stop, shard.node[batch.segment[stop]]
+        while stop < min(first + STRETCH, len(batch.segment)):
+            if shard.node[at(batch.segment[at(stop)])] != node:
+                break
+            out.node[at(stop)] = node
+            stop += 1
+        for label in range(plan.n_classes):
+            total = frontier.totals[node, label]
+            for index in range(first, stop if total else first):
+                count = shard.entries[at(batch.segment[at(index)] * width + label)]
+                out.known[0, label, at(index)] = total - count
+                out.known[1, label, at(index)] = count
+            for index in range(first, first if total else stop):
+                out.known[0, label, at(index)] = out.known[1, label, at(index)] = 0.0
 
 
 @kernel

@@ -171,8 +171,8 @@ class Search:
     def is_large(self, shards: list[Shard]) -> bool:
         """Whether threads would gain more than it costs to wake them."""
         n_entries = sum(len(shard.entries) for shard in shards)
-        work = n_entries / 4 if self.numeric.words else n_entries * (1 + self.plan.n_classes / 4)
-        return work >= LEAST_WORK_FOR_THREADS
+        work_per_entry = 2 if self.numeric.words else 1 + self.plan.n_classes / 4
+        return n_entries * work_per_entry >= LEAST_WORK_FOR_THREADS
 
     def shortlist(self, level: Level) -> Shortlist:
         """Search a level that has at least one shard."""

@@ -61,12 +61,46 @@ class SortedColumns:
         return middle
 
 
-def _order(keys: Array) -> Array:
-    """What sorts the last axis, flattened. Counts and codes take NumPy's quicker radix sort."""
-    narrow = np.empty(keys.shape, np.int16)
-    if _copy_if_exact(keys.ravel(), narrow.ravel()):
-        return np.argsort(narrow, kind="stable").ravel()
-    return np.argsort(keys).ravel()
+def _order(values: Array) -> Array:
+    """What sorts the last axis, flattened. NumPy's general `argsort` is the last resort."""
+    narrow = np.empty(values.shape, np.int16)
+    if _copy_if_exact(values.ravel(), narrow.ravel()):
+        return np.argsort(narrow, kind="stable").ravel()  # a radix sort
+    values = np.atleast_2d(values)
+    place_mask = 2 ** values.shape[1].bit_length() - 1
+    keys = _keys(values, place_mask)
+    keys.sort()
+    return (keys if _keys_to_order(keys, values, place_mask) else np.argsort(values)).ravel()
+
+
+@kernel
+def _keys(values: Array, place_mask: int) -> Array:
+    """Integers in the order of the values, with the last bits given up for the value's place."""
+    keys = np.empty(values.shape, np.int64)
+    for column in range(len(values)):
+        for place in range(values.shape[1]):
+            bits = np.float64(values[column, place]).view(np.int64)
+            keys[column, place] = (bits ^ (bits >> 63 & (2**63 - 1))) & ~place_mask | place
+    return keys
+
+
+@kernel
+def _keys_to_order(keys: Array, values: Array, place_mask: int) -> bool:
+    """Keep only the places, and reorder values that differ in the lost bits, unless many do."""
+    moves_left = 4 * keys.size
+    for column in range(len(keys)):
+        order, own, last = keys[column], values[column], keys[column, 0]
+        for step in range(len(order)):
+            key, to = order[step], step
+            place = key & place_mask
+            if key ^ last <= place_mask:
+                while to > 0 and own[at(order[to - 1])] > own[at(place)]:
+                    order[to] = order[to - 1]
+                    to, moves_left = to - 1, moves_left - 1
+                if moves_left < 0:
+                    return False
+            order[at(to)], last = place, key
+    return True
 
 
 @kernel

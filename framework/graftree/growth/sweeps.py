@@ -60,21 +60,32 @@ def _add_each(plan: Plan, frontier: Frontier, block: Block, sums: Array, out: Ar
 
 
 @inlined
+def _write_noted(block: Block, channel: int, noted: Array, sums: Array, out: Array) -> None:
+    known, sums[0, channel] = sums[1, channel], noted[len(block.entries)]
+    left, right = out[0, channel, block.first :], out[1, channel, block.first :]
+    for index in range(len(block.codes)):
+        left[index] = below = noted[at(_n_below(block, index))]
+        right[index] = known - below
+
+
+@inlined
 def _weigh_two_classes(
     plan: Plan, frontier: Frontier, block: Block, sums: Array, out: Array, noted: Array
 ) -> None:
-    first, second, weights = sums[0, 0], sums[0, 1], frontier.weight[block.first_slot :]
-    noted[0, 0], noted[0, 1] = first, second
+    weights, statistics = frontier.weight[block.first_slot :], frontier.statistics
+    noted[0, 0], noted[1, 0] = first, second = sums[0, 0], sums[0, 1]
     for step, entry in enumerate(block.entries):
         weight, label = weights[at(slot_of(plan, entry))], class_of(plan, entry)
         first, second = first + (weight - weight * label), second + weight * label
-        noted[at(step + 1), 0], noted[at(step + 1), 1] = first, second
-    sums[0, 0], sums[0, 1] = first, second
-    for index in range(len(block.codes)):
-        for label in range(2):
-            below = noted[at(_n_below(block, index)), label]
-            out[0, label, at(block.first + index)] = below
-            out[1, label, at(block.first + index)] = sums[1, label] - below
+        noted[0, at(step + 1)], noted[1, at(step + 1)] = first, second
+    for label in range(2):
+        _write_noted(block, label, noted[label], sums, out)
+    for statistic in range(statistics.shape[1]):
+        noted[0, 0] = total = sums[0, 2 + statistic]
+        for step, entry in enumerate(block.entries):
+            total += statistics[at(block.first_slot + slot_of(plan, entry)), statistic]
+            noted[0, at(step + 1)] = total
+        _write_noted(block, 2 + statistic, noted[0], sums, out)
 
 
 @inlined
@@ -163,7 +174,7 @@ def _fill(
         block = Block(entries, begun, batch.code[first:stop], first, frontier.start[node])
         if plan.plain and (plan.n_classes <= 8 or len(entries) <= 8 * (stop - first)):
             _count_in_bytes(plan, block, sums, out.known, scratch[0])
-        elif not plan.plain and sums.shape[1] == 2:
+        elif not plan.plain and plan.n_classes == 2:
             _weigh_two_classes(plan, frontier, block, sums, out.known, scratch[1])
         else:
             _add_each(plan, frontier, block, sums, out.known)
@@ -187,5 +198,5 @@ def fill_tables(
     place: Array,
 ) -> None:
     """Fill the first two branches. `sums` and `place` carry a scan on from the batch before."""
-    scratch = np.empty((2, 2 * BLOCK), np.int64), np.empty((BLOCK + 1, 2))
+    scratch = np.empty((2, 2 * BLOCK), np.int64), np.empty((2, BLOCK + 1))
     _fill(plan, frontier, shard, batch, out, sums, place, scratch)

@@ -4,6 +4,7 @@ They take any layout, and are fastest on the one that hooks receive, in which th
 next to each other in memory. Logarithms are base 2.
 """
 
+import functools
 import math
 from collections.abc import Callable
 
@@ -15,6 +16,7 @@ from graftree.arrays import Array, read_only
 from graftree.compiling import at, inlined, kernel
 
 STRETCH = 1024  # candidates whose running sums stay in the nearest cache
+TABLED = 2**16  # below this, x·log2(x) of a whole count is looked up
 
 _SQRT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 _LOG2_E = math.log2(math.e)
@@ -77,23 +79,49 @@ def log_gamma(x: ArrayLike) -> Array:
     return _elementwise(_log_gamma, x)
 
 
+@functools.cache
+def _xlogx_table() -> Array:
+    return xlogx(np.arange(TABLED))
+
+
+@inlined
+def _add_xlogx(counts: Array, smoothing: float, table: Array, out: Array, places: Array) -> None:
+    """Looking up and computing give the same bits, so the batch cannot change a result."""
+    first = counts[0] + smoothing
+    all_tabled = first == np.floor(first)
+    for index in range(len(out) if all_tabled else 0):
+        count = counts[index] + smoothing
+        places[index] = np.int32(count if (count >= 0) & (count < TABLED) else 0.0)
+        all_tabled &= places[index] == count
+    if all_tabled:
+        for index in range(len(out)):
+            out[index] += table[at(places[index])]
+    else:
+        for index in range(len(out)):
+            count = counts[index] + smoothing
+            out[index] += count * _log2(count)
+
+
 @kernel
-def _entropy(counts: Array, smoothing: float) -> Array:
+def _entropy(counts: Array, smoothing: float, xlogx_table: Array) -> Array:
     n_tables, n_classes, n = counts.shape
-    bits, total = np.zeros((n_tables, n)), np.empty(n)
+    bits, total, parts = np.zeros((n_tables, n)), np.empty(STRETCH), np.empty(STRETCH)
+    places = np.empty(STRETCH, np.int32)
     for table in range(n_tables):
-        out = bits[table]
-        for index in range(n):
-            total[index] = 0.0
-        for label in range(n_classes):
-            row = counts[table, label]
-            for index in range(n):
-                count = row[index] + smoothing
-                total[index] += count
-                out[index] += count * _log2(count)
-        for index in range(n):
-            whole = total[index] * _log2(total[index])
-            out[index] = max(whole - out[index], 0.0) / max(total[index], 1e-300)
+        for first in range(0, n, STRETCH):
+            out = bits[table, first : first + STRETCH]
+            for index in range(len(out)):
+                total[index] = parts[index] = 0.0
+            for label in range(n_classes):
+                row, is_present = counts[table, label, first:], False
+                for index in range(len(out)):
+                    total[index] += row[index] + smoothing
+                    is_present |= row[index] + smoothing != 0
+                if is_present:
+                    _add_xlogx(row, smoothing, xlogx_table, parts[: len(out)], places)
+            _add_xlogx(total, 0.0, xlogx_table, out, places)
+            for index in range(len(out)):
+                out[index] = max(out[index] - parts[index], 0.0) / max(total[index], 1e-300)
     return bits
 
 
@@ -105,7 +133,7 @@ def entropy(counts: ArrayLike, smoothing: float = 0.0) -> Array:
     >>> entropy([[5, 5], [8, 0]]).round(9).tolist()
     [1.0, 0.0]
     """
-    return _along_classes(_entropy, counts, float(smoothing))
+    return _along_classes(_entropy, counts, float(smoothing), _xlogx_table())
 
 
 @kernel
@@ -137,7 +165,7 @@ def gini(counts: ArrayLike) -> Array:
     return _along_classes(_gini, counts)
 
 
-def _along_classes(reduce: Callable[..., Array], counts: ArrayLike, *options: float) -> Array:
+def _along_classes(reduce: Callable[..., Array], counts: ArrayLike, *options: object) -> Array:
     """`reduce` takes [table, class, first axis], which for a hook's counts needs no copy."""
     counts = np.asarray(counts, np.float64)
     if counts.ndim == 1:

@@ -126,8 +126,13 @@ def _enlarged(array: Array, size: int) -> Array:
 
 
 @kernel
-def leaf_counts(links: Links, cells: Cells, y: Array, top: int, row: Array, weight: Array) -> Array:
-    """[leaf, class] for the leaves that get any of the rows, and for values without a branch."""
+def leaf_counts(
+    links: Links, cells: Cells, y: Array, top: int, row: Array, weight: Array, add: bool
+) -> Array:
+    """[leaf, class] for the leaves that get any of the rows, and for values without a branch.
+
+    With `add`, every leaf is listed, and starts from its own counts.
+    """
     _check(links, top, (row, weight), len(y))
     n_rows, n_classes = len(row), links.counts.shape[1]
     most_branches = len(links.test) + n_rows
@@ -142,7 +147,7 @@ def leaf_counts(links: Links, cells: Cells, y: Array, top: int, row: Array, weig
             if n_counts + n_classes > len(counts):
                 counts = _enlarged(counts, n_counts)
             for label in range(n_classes):
-                counts[at(n_counts + label)] = 0.0
+                counts[at(n_counts + label)] = links.counts[node, label] if add and node >= 0 else 0
             for index in range(low, high):
                 counts[at(n_counts + y[at(row[at(index)])])] += weight[at(index)]
             n_counts += n_classes
@@ -158,7 +163,7 @@ def leaf_counts(links: Links, cells: Cells, y: Array, top: int, row: Array, weig
         _deal(branch, (row[low:high], weight[low:high]), share[:n_branches], place, above)
         first = high
         for each in range(n_branches):
-            if high + place[each] > first:
+            if add or high + place[each] > first:
                 child = links.first_child[node] + each if each < n_children else -1
                 waiting.append((child, first, high + place[each]))
             first = high + place[each]

@@ -42,9 +42,9 @@ class TreeEditor:
         """The rows that a node's test sends to each of its children."""
         return self._divide(node, rows)[0][: self._links.n_children[node]]
 
-    def leaf_counts(self, node: int, rows: Rows) -> Array:
-        """[leaf, class] what a subtree's leaves would hold of these rows, if any."""
-        return dividing.leaf_counts(self._links, self._cells, self._y, node, *_typed(rows))
+    def leaf_counts(self, node: int, rows: Rows, add: bool = False) -> Array:
+        """[leaf, class] what a subtree's leaves would hold of these rows, or with them added."""
+        return dividing.leaf_counts(self._links, self._cells, self._y, node, *_typed(rows), add)
 
     def replace(self, node: int, descendant: int, rows: Rows) -> None:
         """Put a descendant's subtree in a node's place, and count it anew on the node's rows.
