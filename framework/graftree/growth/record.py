@@ -62,6 +62,7 @@ class Record:
                 codes = columns.value(np.repeat(feature[node], n_values[node]), rank)
                 values = np.array([codes, branch], np.int64)
         counts = np.concatenate(self._counts)
+        self._counts = [counts]  # frees the pieces, which with many classes are most of the memory
         links = Links(
             test, feature, threshold, score, missing_branch, first_child, n_children,
             first_value, n_values, counts, reason, values[0], values[1],
