@@ -15,8 +15,9 @@ def upper_entropy(counts: Array, s: float) -> Array:
     least = counts.min(axis=-1, keepdims=True)
     level = least + s
     if counts.shape[-1] == 2:
-        level = np.minimum(level, (counts.sum(axis=-1, keepdims=True) + s) / 2)
-        return graftree.entropy(np.maximum(counts, level))
+        # If the rarer class overtakes the other, they end level whatever their counts.
+        most = counts.max(axis=-1, keepdims=True)
+        return graftree.entropy(np.maximum(counts, np.minimum(level, most)))
     for _ in range(counts.shape[-1]):
         below = counts <= level
         filling = (counts * below).sum(axis=-1, keepdims=True) + s

@@ -8,7 +8,6 @@ from graftree.growth.layout import (
     BEST_SIDE,
     BRANCH,
     FRACTIONAL,
-    MAJORITY,
     Frontier,
     Plan,
     Shard,
@@ -16,6 +15,7 @@ from graftree.growth.layout import (
     known_stop,
     weight_of,
 )
+from graftree.hooks.tables import branch_sizes
 from graftree.tree.tree import SHARED, STAYS
 
 TIED = 1 - 1e-10
@@ -25,17 +25,36 @@ def place_missing(plan: Plan, tables: Tables) -> Array:
     """[branch, channel, candidate] the sums with the missing rows where the policy puts them."""
     if not plan.any_missing:
         return tables.known
-    sizes = tables.known[:, : plan.n_classes].sum(axis=1)
+    return _placed(plan, tables, branch_sizes(tables.known, plan.n_classes))
+
+
+@kernel
+def _placed(plan: Plan, tables: Tables, sizes: Array) -> Array:
+    placed, (n_branches, n) = np.empty(tables.known.shape), sizes.shape
+    share, total, target = np.empty(n), np.zeros(n), np.empty(n, np.int64)
     if plan.policy == FRACTIONAL:
-        share = sizes / sizes.sum(axis=0)
+        for branch in range(n_branches):
+            for index in range(n):
+                total[index] += sizes[branch, index]
     else:
-        branch = tables.missing_branch
-        if plan.policy == MAJORITY:
-            branch = (sizes >= TIED * sizes.max(axis=0)).argmax(axis=0)
-        share = np.arange(len(sizes))[:, None] == branch
-    placed: Array = share[:, None, :] * tables.missing
-    placed += tables.known
+        _find_targets(plan, tables, sizes, target)
+    for branch in range(n_branches):
+        for index in range(n):
+            if plan.policy == FRACTIONAL:
+                share[index] = sizes[branch, index] / total[index]
+            else:
+                share[index] = target[index] == branch
+        for channel in range(len(tables.missing)):
+            known, missing = tables.known[branch, channel], tables.missing[channel]
+            for index in range(n):
+                placed[branch, channel, index] = known[index] + share[index] * missing[index]
     return placed
+
+
+@inlined
+def _find_targets(plan: Plan, tables: Tables, sizes: Array, target: Array) -> None:
+    for index, scored in enumerate(tables.missing_branch):
+        target[index] = branch_for_missing(plan, sizes[:, index], scored, True)
 
 
 @inlined
