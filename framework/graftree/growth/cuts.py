@@ -62,6 +62,7 @@ def _list_cuts(
     if low < high and rank_of(plan, entries[low]) == rank_of(plan, entries[high]):
         high = low
     n, n_allowed, previous = n - 1, 0, entries[low - 1]
+    # Masks, as the shifts of `rank_of` and `class_of` would slow this loop.
     one_rank = 1 << plan.rank_shift
     class_bits = one_rank - (1 << plan.class_shift)
     keep_all, keep_last, value_is_mixed = int(not plan.skip_pure_runs), 1, 1

@@ -25,35 +25,21 @@ def place_missing(plan: Plan, tables: Tables) -> Array:
     """[branch, channel, candidate] the sums with the missing rows where the policy puts them."""
     if not plan.any_missing:
         return tables.known
-    return _placed(plan, tables, branch_sizes(tables.known, plan.n_classes))
-
-
-@kernel
-def _placed(plan: Plan, tables: Tables, sizes: Array) -> Array:
-    placed, (n_branches, n) = np.empty(tables.known.shape), sizes.shape
-    share, total, target = np.empty(n), np.zeros(n), np.empty(n, np.int64)
+    sizes = branch_sizes(tables.known, plan.n_classes)
     if plan.policy == FRACTIONAL:
-        for branch in range(n_branches):
-            for index in range(n):
-                total[index] += sizes[branch, index]
+        share = sizes / sizes.sum(axis=0)
     else:
-        _find_targets(plan, tables, sizes, target)
-    for branch in range(n_branches):
-        for index in range(n):
-            if plan.policy == FRACTIONAL:
-                share[index] = sizes[branch, index] / total[index]
-            else:
-                share[index] = target[index] == branch
-        for channel in range(len(tables.missing)):
-            known, missing = tables.known[branch, channel], tables.missing[channel]
-            for index in range(n):
-                placed[branch, channel, index] = known[index] + share[index] * missing[index]
+        target = tables.missing_branch.copy()
+        _settle_targets(plan, sizes, target)
+        share = np.arange(len(sizes))[:, None] == target
+    placed: Array = share[:, None, :] * tables.missing
+    placed += tables.known
     return placed
 
 
-@inlined
-def _find_targets(plan: Plan, tables: Tables, sizes: Array, target: Array) -> None:
-    for index, scored in enumerate(tables.missing_branch):
+@kernel
+def _settle_targets(plan: Plan, sizes: Array, target: Array) -> None:
+    for index, scored in enumerate(target):
         target[index] = branch_for_missing(plan, sizes[:, index], scored, True)
 
 

@@ -114,12 +114,10 @@ def fill_tables(
             stop += 1
         for label in range(plan.n_classes):
             total = frontier.totals[node, label]
-            for index in range(first, stop if total else first):
+            for index in range(first, stop):
                 count = shard.entries[at(batch.segment[at(index)] * width + label)]
                 out.known[0, label, at(index)] = total - count
                 out.known[1, label, at(index)] = count
-            for index in range(first, first if total else stop):
-                out.known[0, label, at(index)] = out.known[1, label, at(index)] = 0.0
 
 
 @kernel
