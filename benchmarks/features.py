@@ -35,7 +35,7 @@ def _beside_plain(title: str, plain: Callable[[], Any], fits: dict[str, Callable
     print_table(title, "With | Fit | Times as long | For as many rows × levels | Splits", rows())
 
 
-def _fit(X: Any, y: Any, config: str = "cart", weight: Any = None, **options: Any) -> Callable:
+def _fit(X: Any, y: Any, config: Any = "cart", weight: Any = None, **options: Any) -> Callable:
     return functools.partial(TreeClassifier(config, **options).fit, X, y, weight)
 
 
@@ -59,8 +59,14 @@ def on_statistics(splits):
 
 def criteria(data: Path | None) -> None:
     X, y = synthetic(100_000)
-    names = [name for name in _shipped("criterion") if name not in ("fair_gain", "row_cost")]
-    fits = {f"`{name}`": _fit(X, y, criterion=name) for name in names}
+    fits = {f"`{name}`": _fit(X, y, criterion=name) for name in _shipped("criterion")}
+    rng = np.random.default_rng(0)
+    for name, side, values in (
+        ("fair_gain", "group", rng.integers(0, 2, len(y))),
+        ("row_cost", "cost", rng.uniform(0.5, 2, len(y))),
+    ):
+        frame = pl.DataFrame(X).with_columns(pl.Series(side, values))
+        fits[f"`{name}`"] = _fit(frame, y, {"extends": "cart", "criterion": name, "side": [side]})
     _beside_plain("Each criterion, beside `entropy`: 100,000 × 20", fits.pop("`entropy`"), fits)
     _beside_plain(
         "A criterion on row statistics, beside the same on counts",
